@@ -1,0 +1,22 @@
+//! What a task can do. A module is written once against [`Host`], and knows nothing of playbooks.
+
+mod commands;
+mod context;
+mod error;
+pub mod host;
+mod module;
+mod outcome;
+pub mod parameter;
+mod registry;
+mod watch;
+
+pub use context::{Context, Controller, Document, RenderOptions, Rendered, Shared};
+pub use error::{Error, Result};
+pub use host::Host;
+pub use module::{Definition, Module, Signature};
+pub use outcome::{Diff, FollowUp, Note, Outcome};
+pub use registry::{all, find};
+pub use watch::{Interrupt, Progress, Watch};
+
+/// A module's arguments, or its result, by name.
+pub type Fields = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,12 @@
+use crate::{Definition, commands};
+
+static GROUPS: &[&[Definition]] = &[commands::MODULES];
+
+pub fn all() -> impl Iterator<Item = &'static Definition> {
+    GROUPS.iter().copied().flatten()
+}
+
+/// Finds a module by its short or full name.
+pub fn find(name: &str) -> Option<&'static Definition> {
+    all().find(|definition| definition.signature.answers_to(name))
+}

@@ -1,0 +1,72 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::{Error, Result};
+
+/// Counts the requests to stop the run. The first is polite; the second skips the grace period.
+#[derive(Debug, Clone, Default)]
+pub struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.fetch_add(1, Ordering::SeqCst);
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::SeqCst) > 0
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.0.load(Ordering::SeqCst) > 1
+    }
+}
+
+/// News from work that is still running.
+#[derive(Debug, Clone, Copy)]
+pub enum Progress<'a> {
+    /// A process began. `handle` lets [`Host::is_alive`](crate::Host::is_alive) find it after this one has died.
+    Started { handle: &'a str },
+    /// A piece of a process's output, cut anywhere.
+    Output { stderr: bool, bytes: &'a [u8] },
+    /// What a wait is waiting for now.
+    Waiting(&'a str),
+}
+
+/// When running work must stop, and where it reports. Whatever blocks calls [`check`](Self::check) every `TICK`.
+#[derive(Clone, Copy)]
+pub struct Watch<'a> {
+    pub deadline: Option<Instant>,
+    pub interrupt: &'a Interrupt,
+    pub progress: &'a (dyn Fn(Progress<'_>) + Sync),
+}
+
+impl<'a> Watch<'a> {
+    pub const TICK: Duration = Duration::from_millis(50);
+
+    /// No deadline and no listener.
+    pub fn quiet(interrupt: &'a Interrupt) -> Self {
+        Self { deadline: None, interrupt, progress: &|_| {} }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.interrupt.is_raised() {
+            Err(Error::Interrupted)
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Error::TimedOut)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn sleep(&self, duration: Duration) -> Result<()> {
+        let start = Instant::now();
+        loop {
+            self.check()?;
+            match duration.checked_sub(start.elapsed()) {
+                Some(left) if !left.is_zero() => std::thread::sleep(left.min(Self::TICK)),
+                _ => return Ok(()),
+            }
+        }
+    }
+}
