@@ -9,6 +9,7 @@ mod outcome;
 pub mod parameter;
 mod registry;
 mod watch;
+mod words;
 
 pub use context::{Context, Controller, Document, RenderOptions, Rendered, Shared};
 pub use error::{Error, Result};
@@ -17,6 +18,7 @@ pub use module::{Definition, Module, Signature};
 pub use outcome::{Diff, FollowUp, Note, Outcome};
 pub use registry::{all, find};
 pub use watch::{Interrupt, Progress, Watch};
+pub use words::{quote, split_words};
 
 /// A module's arguments, or its result, by name.
 pub type Fields = serde_json::Map<String, serde_json::Value>;

@@ -7,6 +7,8 @@ pub trait Module: Parameters {
     const NAMES: &'static [&'static str];
     /// The parameter that takes the text of `module: some text`.
     const FREE_FORM: Option<&'static str> = None;
+    /// Parameters of Ansible's module that this one lacks. A task that gives one runs Ansible's own module.
+    const UNSUPPORTED: &'static [&'static str] = &[];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome>;
 
@@ -21,13 +23,15 @@ pub trait Module: Parameters {
 pub struct Signature {
     pub names: &'static [&'static str],
     pub free_form: Option<&'static str>,
+    /// See [`Module::UNSUPPORTED`].
+    pub unsupported: &'static [&'static str],
     pub doc: &'static str,
     pub parameters: fn() -> Vec<&'static Parameter>,
 }
 
 impl Signature {
     pub const fn of<P: Parameters>(names: &'static [&'static str], free_form: Option<&'static str>) -> Self {
-        Self { names, free_form, doc: P::DOC, parameters: P::declared }
+        Self { names, free_form, unsupported: &[], doc: P::DOC, parameters: P::declared }
     }
 
     pub fn short_name(&self) -> &'static str {
@@ -56,7 +60,7 @@ pub struct Definition {
 impl Definition {
     pub const fn of<M: Module>() -> Self {
         Self {
-            signature: Signature::of::<M>(M::NAMES, M::FREE_FORM),
+            signature: Signature { unsupported: M::UNSUPPORTED, ..Signature::of::<M>(M::NAMES, M::FREE_FORM) },
             run: |mut arguments, context| M::take(&mut arguments)?.run(context),
             is_risky_to_repeat: |mut arguments| M::take(&mut arguments).is_ok_and(|module| module.is_risky_to_repeat()),
         }
