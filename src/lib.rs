@@ -5,4 +5,5 @@ pub mod problem;
 pub mod source;
 pub mod spelling;
 pub mod template;
+pub mod vault;
 pub mod yaml;
