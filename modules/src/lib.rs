@@ -1,13 +1,18 @@
 //! What a task can do. A module is written once against [`Host`], and knows nothing of playbooks.
 
+mod access;
+mod clock;
 mod commands;
 mod context;
 mod error;
 pub mod host;
+pub mod limits;
 mod module;
 mod outcome;
 pub mod parameter;
+pub mod paths;
 mod registry;
+mod shell;
 mod watch;
 mod words;
 

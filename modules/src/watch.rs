@@ -1,3 +1,4 @@
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -49,6 +50,11 @@ impl<'a> Watch<'a> {
         Self { deadline: None, interrupt, progress: &|_| {} }
     }
 
+    /// For cleaning up: no listener, and a deadline some seconds from now.
+    pub fn brief(interrupt: &'a Interrupt) -> Self {
+        Self { deadline: Some(Instant::now() + Duration::from_secs(15)), ..Self::quiet(interrupt) }
+    }
+
     pub fn check(&self) -> Result<()> {
         if self.interrupt.is_raised() {
             Err(Error::Interrupted)
@@ -57,6 +63,21 @@ impl<'a> Watch<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// The same deadline and interrupt, with no listener: for a process that is not the task's own.
+    pub fn silent(&self) -> Self {
+        Self { progress: &|_| {}, ..*self }
+    }
+
+    /// `source`, failing once the work must stop. Pass its errors to [`explain`](Self::explain).
+    pub fn reader(&self, source: impl Read) -> impl Read {
+        Watched { source, watch: *self }
+    }
+
+    /// Why the work must stop, if it must, and otherwise [`Error::io`].
+    pub fn explain(&self, action: &str, subject: impl std::fmt::Display, cause: &io::Error) -> Error {
+        self.check().err().unwrap_or_else(|| Error::io(action, subject, cause))
     }
 
     pub fn sleep(&self, duration: Duration) -> Result<()> {
@@ -68,5 +89,17 @@ impl<'a> Watch<'a> {
                 _ => return Ok(()),
             }
         }
+    }
+}
+
+struct Watched<'a, R> {
+    source: R,
+    watch: Watch<'a>,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.watch.check().map_err(io::Error::other)?;
+        self.source.read(buffer)
     }
 }

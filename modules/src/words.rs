@@ -10,11 +10,19 @@ pub(crate) struct Word {
     pub text: String,
     /// Whether any of it was quoted or escaped.
     pub quoted: bool,
+    /// Where it ends in the line.
+    end: usize,
 }
 
 /// Splits a line as Python's `shlex.split` does: `#` starts no comment, and nothing is expanded.
 pub fn split_words(line: &str) -> Result<Vec<String>> {
     Ok(scan_words(line)?.into_iter().map(|word| word.text).collect())
+}
+
+/// The first word of a line, and the rest as it was written.
+pub(crate) fn first_word(line: &str) -> Result<(String, &str)> {
+    let word = scan_words(line)?.into_iter().next().ok_or_else(|| Error::usage("no command given"))?;
+    Ok((word.text, &line[word.end..]))
 }
 
 pub(crate) fn scan_words(line: &str) -> Result<Vec<Word>> {
@@ -41,6 +49,7 @@ pub(crate) fn scan_words(line: &str) -> Result<Vec<Word>> {
             _ if open_quote == Some(character) => open_quote = None,
             _ => word.text.push(character),
         }
+        word.end = line.len() - characters.as_str().len();
     }
     if let Some(quote) = open_quote {
         return Err(Error::usage(format!("the command has an unclosed {quote} quote")));

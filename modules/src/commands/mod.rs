@@ -1,7 +1,18 @@
 //! Modules that run a program.
 
 mod command;
+mod execution;
+mod raw;
+mod script;
+mod shell;
+
+pub(crate) use execution::report;
 
 use crate::Definition;
 
-pub const MODULES: &[Definition] = &[Definition::of::<command::Command>()];
+pub const MODULES: &[Definition] = &[
+    Definition::of::<command::Command>(),
+    Definition::of::<raw::Raw>(),
+    Definition::of::<script::Script>(),
+    Definition::of::<shell::Shell>(),
+];

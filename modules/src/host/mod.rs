@@ -1,22 +1,59 @@
 //! The machine that a module works on.
 
+mod account;
+mod checksum;
+mod connection;
+mod file;
 mod local;
+mod pipes;
 mod process;
 
+use std::io::{Read, Write};
 use std::sync::Arc;
 
+pub use account::Account;
+pub use checksum::Algorithm;
+pub use connection::Connection;
+pub use file::{Change, FileKind, Metadata, Probe};
 pub use local::Local;
 pub use process::{Exit, Process};
 
 use crate::parameter::Secret;
 use crate::{Error, Result, Watch};
 
+/// Processes, files and sockets on one machine, as one user. Over SSH, each call is one round trip.
+///
+/// Modules mostly use the shorter methods of [`Context`](crate::Context).
 pub trait Host: Send + Sync {
     /// Runs a process to its end. When `watch` says stop, the whole process group is ended.
     fn run(&self, process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit>;
 
     /// Whether the process that [`Progress::Started`](crate::Progress::Started) announced is still running.
     fn is_alive(&self, handle: &str, watch: &Watch<'_>) -> Result<bool>;
+
+    /// Costs nothing once the host has been used.
+    fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>>;
+
+    /// `None` if nothing is at `path`.
+    fn stat(&self, path: &str, probe: Probe, watch: &Watch<'_>) -> Result<Option<Metadata>>;
+
+    /// A folder's entries, sorted by name. Links are not followed.
+    fn list(&self, path: &str, watch: &Watch<'_>) -> Result<Vec<(String, Metadata)>>;
+
+    /// Streams a file into `sink`.
+    fn read(&self, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) -> Result<()>;
+
+    /// Streams `size` bytes into a new file that only its owner can read. Fails if `path` exists.
+    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()>;
+
+    /// Makes the changes in order, and stops at the first that fails.
+    fn apply(&self, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()>;
+
+    /// Opens a TCP connection from this host, which also resolves `address`.
+    fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection>;
+
+    /// Closes what is open. The next use logs in again.
+    fn reset(&self) {}
 }
 
 /// Where a task runs, and as whom. Equal targets can share one [`Host`].

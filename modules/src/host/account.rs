@@ -1,0 +1,8 @@
+use std::collections::BTreeMap;
+
+/// What a process starts with on a host.
+#[derive(Debug, Clone, Default)]
+pub struct Account {
+    pub environment: BTreeMap<String, String>,
+    pub umask: u32,
+}

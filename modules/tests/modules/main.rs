@@ -1,0 +1,5 @@
+//! The modules and hosts, against real programs.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod harness;
+mod shell;
