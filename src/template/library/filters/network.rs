@@ -1,0 +1,1 @@
+pub const FILTERS: &[crate::template::library::Builtin] = &[];
