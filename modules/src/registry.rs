@@ -1,6 +1,7 @@
-use crate::{Definition, commands};
+use crate::{Definition, commands, facts, files, kubernetes, text};
 
-static GROUPS: &[&[Definition]] = &[commands::MODULES];
+static GROUPS: &[&[Definition]] =
+    &[commands::MODULES, facts::MODULES, files::MODULES, kubernetes::MODULES, text::MODULES];
 
 pub fn all() -> impl Iterator<Item = &'static Definition> {
     GROUPS.iter().copied().flatten()

@@ -6,6 +6,7 @@ mod raw;
 mod script;
 mod shell;
 
+pub(crate) use command::split_command;
 pub(crate) use execution::report;
 
 use crate::Definition;

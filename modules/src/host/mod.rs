@@ -52,6 +52,11 @@ pub trait Host: Send + Sync {
     /// Opens a TCP connection from this host, which also resolves `address`.
     fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection>;
 
+    /// The same text for hosts that are known to be one machine.
+    fn machine(&self) -> &str {
+        ""
+    }
+
     /// Closes what is open. The next use logs in again.
     fn reset(&self) {}
 }

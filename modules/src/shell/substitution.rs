@@ -10,6 +10,7 @@ use super::command::{items, redirects};
 use super::source::{Source, Span};
 use super::splice::Splicer;
 use super::walk::Place;
+use crate::quote;
 
 const UNREAD: &str = "one of its words could not be read";
 
@@ -91,6 +92,7 @@ impl Splicer<'_> {
         let is_guarded = place.checked
             && (place.decisive || !self.traits.judges_lines)
             && !(is_opaque && text.contains("/dev/null"));
+        let first_edit = self.edits.len();
         if is_guarded {
             let site = self.site("a substitution on ", span);
             let guard = self.call(&format!("_sp_guard {site} {}", place.flags(is_opaque && text.contains("grep"))));
@@ -103,6 +105,11 @@ impl Splicer<'_> {
         let last = source.program.complete_commands.iter().flat_map(|list| &list.0).last();
         if let Some(end) = last.and_then(|last| source.and_or(&last.0)).filter(|_| is_guarded) {
             self.insert(end.end, format!("; {}", self.call("_sp_ended")));
+        }
+        // Bash 5.2 prints a substitution back into text before it runs it, and loses a `;` after a here-document.
+        if text.contains("<<") && !is_backquoted && self.edits.len() > first_edit {
+            let checked = self.take_text(inner.clone(), first_edit)?;
+            self.edits.push((inner, format!("eval {}", quote(&checked))));
         }
         Ok(())
     }

@@ -1,0 +1,174 @@
+//! Puts new content in a file's place, atomically.
+
+use std::fs::File;
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::Attributes;
+use crate::access::unless_failed;
+use crate::commands::report;
+use crate::host::{Change, Metadata};
+use crate::limits::DIFF_BYTES;
+use crate::{Context, Diff, Error, Outcome, Result, clock, parameters, paths, split_words};
+
+/// Where new content comes from.
+#[derive(Clone, Copy)]
+pub enum Content<'a> {
+    Bytes(&'a [u8]),
+    /// A file on the controller.
+    Local(&'a Path),
+    /// A file on the host.
+    Remote(&'a str),
+}
+
+impl Content<'_> {
+    fn write_to(self, path: &str, context: &Context<'_>) -> Result<()> {
+        match self {
+            Self::Bytes(mut bytes) => {
+                let size = bytes.len() as u64;
+                context.host.create(path, &mut bytes, size, &context.watch)
+            }
+            Self::Local(source) => {
+                let unreadable = |cause| Error::io("read", source.display(), &cause);
+                let mut file = File::open(source).map_err(unreadable)?;
+                let size = file.metadata().map_err(unreadable)?.len();
+                context.host.create(path, &mut file, size, &context.watch)
+            }
+            Self::Remote(from) => context.apply(&[Change::Copy { from, path }]),
+        }
+    }
+
+    /// The text for a diff, or why there is none. `size` is the content's.
+    fn shown(self, size: u64, context: &Context<'_>) -> Result<String> {
+        let bytes = match self {
+            _ if size > DIFF_BYTES => return Ok(format!("({size} bytes, too many to show)\n")),
+            Self::Bytes(bytes) => bytes.to_vec(),
+            Self::Local(path) => std::fs::read(path).map_err(|cause| Error::io("read", path.display(), &cause))?,
+            Self::Remote(path) => unless_failed(context.read(path))?,
+        };
+        let is_text = !bytes.contains(&0);
+        Ok(if is_text { String::from_utf8_lossy(&bytes).into() } else { format!("({size} bytes of binary data)\n") })
+    }
+
+    /// The change from the file at `path`, which `found` describes, to this content of `size` bytes.
+    pub fn diff(self, size: u64, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Diff> {
+        let before =
+            found.filter(|found| found.is_file()).map(|found| Content::Remote(path).shown(found.size, context));
+        let before = before.transpose()?.unwrap_or_default();
+        Ok(Diff { subject: path.to_owned(), before, after: self.shown(size, context)? })
+    }
+}
+
+parameters! {
+    /// How a file is replaced.
+    #[derive(Clone, Default)]
+    pub struct Replacement {
+        /// Whether to keep the old content in a file with the time in its name, returned as `backup_file`.
+        backup: bool = false,
+        /// A command that must accept the new content first. `%s` stands for its temporary path.
+        validate: Option<String>,
+    }
+    with { attributes: Attributes }
+}
+
+impl Replacement {
+    /// Replaces the file at `path`, which `found` describes. The new one has the old one's mode and owner unless the
+    /// attributes say otherwise, and until then only its owner can read it.
+    ///
+    /// The outcome is changed, or failed if `validate` refused the content.
+    pub fn write(
+        &self,
+        path: &str,
+        found: Option<&Metadata>,
+        content: Content<'_>,
+        context: &Context<'_>,
+    ) -> Result<Outcome> {
+        if context.check_mode {
+            return Ok(Outcome::changed(true));
+        }
+        let found = found.filter(|found| !found.is_link());
+        let mut temporary = paths::temporary_beside(path);
+        let mut written = content.write_to(&temporary, context);
+        if matches!(written, Err(Error::Failed(_))) && self.attributes.unsafe_writes {
+            context.discard(&temporary);
+            temporary = paths::temporary_beside(&paths::join(&context.temporary_folder()?, paths::file_name(path)));
+            written = content.write_to(&temporary, context);
+        }
+        let outcome = written.and_then(|()| self.commit(&temporary, path, found, context));
+        match &outcome {
+            Ok(outcome) if !outcome.failed => {}
+            Err(Error::Unreachable(_)) => {}
+            _ => context.discard(&temporary),
+        }
+        outcome.map_err(|error| match error {
+            Error::Failed(message) => Error::Failed(message.replace(&temporary, path)),
+            other => other,
+        })
+    }
+
+    fn commit(&self, temporary: &str, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Outcome> {
+        let umask = context.host.account(&context.watch)?.umask;
+        let unowned = Metadata { mode: 0o666 & !umask, uid: u32::MAX, gid: u32::MAX, ..Metadata::default() };
+        if let Some(found) = found {
+            keep_owner(temporary, found, context)?;
+        }
+        let mode = self.attributes.new_mode(found.unwrap_or(&unowned), context)?;
+        let owner = self.attributes.new_owner(temporary, &unowned);
+        context.apply(&owner.into_iter().chain([Change::SetMode { path: temporary, mode }]).collect::<Vec<_>>())?;
+        if let Some(refusal) = self.refusal(temporary, context)? {
+            return Ok(refusal);
+        }
+        let mut outcome = Outcome::changed(true);
+        if let Some(found) = found.filter(|_| self.backup) {
+            outcome.set("backup_file", back_up(path, found, context)?);
+        }
+        match (context.apply(&[Change::Rename { from: temporary, path }]), found) {
+            (Err(Error::Failed(_)), Some(found)) if self.attributes.unsafe_writes => {
+                context.apply(&[Change::Copy { from: temporary, path }, Change::Remove { path: temporary }])?;
+                self.attributes.enforce(path, found, &mut outcome, context)?;
+            }
+            (renamed, _) => renamed?,
+        }
+        Ok(outcome)
+    }
+
+    fn refusal(&self, temporary: &str, context: &Context<'_>) -> Result<Option<Outcome>> {
+        let Some(line) = self.validate.as_deref().filter(|line| !line.is_empty()) else { return Ok(None) };
+        if !line.contains("%s") {
+            return Err(Error::usage(format!("`validate` needs `%s`, for the file to check: {line}")));
+        }
+        let fill = |word: &String| {
+            let parts: Vec<_> = word.split("%%").map(|part| part.replace("%s", temporary)).collect();
+            context.expand(&parts.join("%"))
+        };
+        let argv = split_words(line)?.iter().map(fill).collect::<Result<Vec<_>>>()?;
+        let exit = context.run(&argv.iter().map(String::as_str).collect::<Vec<_>>(), None)?;
+        let status = exit.rc;
+        Ok((status != 0).then(|| {
+            let outcome = Outcome { changed: false, ..report(exit, false, context) };
+            outcome.with("msg", "failed to validate").with("cmd", argv).with("exit_status", status)
+        }))
+    }
+}
+
+/// Only root may give a file away, so this is allowed to fail. A member of the group can still keep that.
+fn keep_owner(path: &str, like: &Metadata, context: &Context<'_>) -> Result<()> {
+    let (uid, gid) = (like.uid.to_string(), like.gid.to_string());
+    match context.apply(&[Change::SetOwner { path, owner: Some(&uid), group: Some(&gid) }]) {
+        Err(Error::Failed(_)) => {
+            unless_failed(context.apply(&[Change::SetOwner { path, owner: None, group: Some(&gid) }]))
+        }
+        other => other,
+    }
+}
+
+fn back_up(original: &str, found: &Metadata, context: &Context<'_>) -> Result<String> {
+    let now = clock::zone().to_datetime(Timestamp::now());
+    let path = &format!("{original}.{}.{}~", now.subsec_nanosecond() / 1000, now.strftime("%Y-%m-%d@%H:%M:%S"));
+    context.apply(&[Change::Copy { from: original, path }])?;
+    keep_owner(path, found, context)?;
+    let times = Change::SetTimes { path, accessed: Some(found.accessed), modified: Some(found.modified) };
+    context.apply(&[Change::SetMode { path, mode: found.mode }, times])?;
+    Ok(path.clone())
+}

@@ -1,0 +1,9 @@
+//! Modules that drive a cluster.
+
+mod command_line;
+mod kubectl;
+mod secrets;
+
+use crate::Definition;
+
+pub const MODULES: &[Definition] = &[Definition::of::<kubectl::Kubectl>(), Definition::of::<kubectl::Oc>()];
