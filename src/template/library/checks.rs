@@ -8,11 +8,11 @@ use minijinja::value::ValueKind;
 
 use super::filters::{boolean_word, url::Parts};
 use super::methods::text::is_all_in_case;
-use super::{Builtin, Call, Kind, define, regex, version};
+use super::{Builtin, Call, Kind, define, network, regex, version};
 use crate::problem::{Problem, Result};
 use crate::template::value::{self, operators};
 
-pub const TABLES: &[&[Builtin]] = &[TYPES, regex::TESTS, COMPARISONS, RESULTS, FILES];
+pub const TABLES: &[&[Builtin]] = &[TYPES, regex::TESTS, COMPARISONS, RESULTS, FILES, network::TESTS];
 
 const TYPES: &[Builtin] = &[
     define("defined", "", |call| Ok((!value::is_undefined(call.input)?).into())).taking_undefined(),

@@ -17,7 +17,7 @@ pub const FUNCTIONS: &[Builtin] = &[
     define("query", "name * wantlist errors allow_unsafe **", |call| lookups::lookup(call, true)).taking_undefined(),
     define("q", "name * wantlist errors allow_unsafe **", |call| lookups::lookup(call, true)).taking_undefined(),
     define("range", "start stop step", range),
-    define("dict", "* **", |call| dict(call).map(Value::from_object)).taking_undefined(),
+    define("dict", "* **", |call| dict(call.rest(), call.other_named()).map(Value::from_object)).taking_undefined(),
     define("now", "utc fmt", now),
     define("undef", "hint", |call| {
         let mut problem = Problem::new(call.text_or("hint", "a mandatory variable has not been overridden")?);
@@ -47,9 +47,12 @@ pub fn steps(start: i128, stop: i128, step: i128) -> Result<impl Iterator<Item =
 }
 
 /// The map that Python's `dict` makes of these arguments.
-pub fn dict(call: &Call<'_>) -> Result<Map> {
+pub fn dict<'a>(
+    sources: impl IntoIterator<Item = &'a Value>,
+    named: impl IntoIterator<Item = &'a (String, Value)>,
+) -> Result<Map> {
     let mut map = Map::default();
-    for source in call.rest() {
+    for source in sources {
         if value::is_map(source) {
             map.extend(value::entries(source)?);
             continue;
@@ -60,7 +63,7 @@ pub fn dict(call: &Call<'_>) -> Result<Map> {
             map.insert(value::defined(&key)?.clone(), item);
         }
     }
-    map.extend(call.other_named().map(|(name, item)| (name.into(), item.clone())));
+    map.extend(named.into_iter().map(|(name, item)| (name.into(), item.clone())));
     Ok(map)
 }
 

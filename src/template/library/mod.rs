@@ -6,6 +6,7 @@ mod filters;
 mod functions;
 pub mod lookups;
 pub mod methods;
+mod network;
 mod random;
 mod regex;
 mod version;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use minijinja::Value;
 
 use super::Call;
-use super::call::fail;
+use super::call::{as_text, fail, list};
 use super::regex::{compile, gave_up};
 use crate::problem::Result;
 
@@ -51,6 +51,15 @@ pub fn test(call: &Call<'_>) -> Result<Value> {
         other => return fail(format!("`{other}` is not an operator such as `>=` or `lt`")),
     };
     Ok(holds(left_parts.cmp(&right_parts)).into())
+}
+
+/// The filter `version_sort`.
+pub fn sort(call: &Call<'_>) -> Result<Value> {
+    let mut versions =
+        call.items()?.iter().map(|item| Ok((loose(&as_text(item)?), item.clone()))).collect::<Result<Vec<_>>>()?;
+    let is_reversed = call.flag("reverse");
+    versions.sort_by(|(a, _), (b, _)| if is_reversed { b.cmp(a) } else { a.cmp(b) });
+    Ok(list(versions.into_iter().map(|(_, item)| item)))
 }
 
 fn part(text: &str) -> Part {

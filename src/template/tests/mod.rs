@@ -1,2 +1,5 @@
 mod fixture;
+mod problems;
+mod properties;
+mod scopes;
 mod table;

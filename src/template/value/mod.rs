@@ -1,6 +1,7 @@
 //! Python's rules for minijinja's values.
 
 mod access;
+mod format;
 pub mod json;
 pub mod mutable;
 pub mod operators;
@@ -12,9 +13,10 @@ mod undefined;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use access::{entries, get, is_list, is_map, item, items, length, one_or_many, path, slice};
+pub use format::format;
 use minijinja::Value;
 pub use plain::{is_omit, omit, plain};
-pub use text::{describe, escape_html, format, output, repr, text, type_name};
+pub use text::{describe, escape_html, output, repr, text, type_name};
 pub use undefined::{absent, defined, failure, is_undefined, placed, unknown};
 
 use crate::limits;

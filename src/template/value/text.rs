@@ -1,7 +1,6 @@
 //! Values as text, the way Python writes them.
 
 use minijinja::Value;
-use minijinja::formatting::{self, FormatStyle};
 use minijinja::value::ValueKind;
 
 use super::time::{DateTime, Duration};
@@ -86,24 +85,6 @@ fn quote(out: &mut String, text: &str) {
         }
     }
     out.push(mark);
-}
-
-/// Python's `%` or `str.format`. Names are looked up in a map that is the last argument.
-pub fn format(style: FormatStyle, pattern: &str, arguments: &[Value]) -> Result<String> {
-    let widths = pattern.split(['%', '{']).skip(1).filter_map(|field| {
-        let field = field.split(|next: char| next.is_alphabetic() || matches!(next, '}' | ' ' | '/')).next()?;
-        field.split(|next: char| !next.is_ascii_digit()).filter_map(|digits| digits.parse::<usize>().ok()).max()
-    });
-    check_bytes(widths.max().unwrap_or_default())?;
-    let argument = |value: &Value| match value.kind() {
-        _ if value.is_kwargs() => {
-            entries(value)?.values().try_for_each(|item| plain(item).map(drop)).map(|()| value.clone())
-        }
-        ValueKind::Plain => text(value).map(Value::from),
-        _ => plain(value),
-    };
-    let arguments = arguments.iter().map(argument).collect::<Result<Vec<_>>>()?;
-    formatting::format(style, pattern, &arguments).map_err(|error| super::problem(&error))
 }
 
 pub fn escape_html(text: &str) -> String {

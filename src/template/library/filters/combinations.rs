@@ -1,7 +1,7 @@
 use minijinja::Value;
 
 use crate::problem::Result;
-use crate::template::library::call::list;
+use crate::template::library::call::{fail, list};
 use crate::template::library::{Builtin, Call, define};
 use crate::template::value;
 
@@ -10,7 +10,7 @@ pub const FILTERS: &[Builtin] = &[
         let lists = lists(call)?;
         let (shortest, rows) = (lists.iter().map(Vec::len).min().unwrap_or_default(), zip_longest(&lists, &().into()));
         if call.flag("strict") && rows.len() != shortest {
-            return crate::template::library::call::fail("the lists differ in length");
+            return fail("the lists differ in length");
         }
         Ok(list(rows.into_iter().take(shortest)))
     }),

@@ -6,16 +6,14 @@ use crate::problem::Result;
 use crate::template::library::call::fail;
 use crate::template::library::methods::text::{join, lines};
 use crate::template::library::{Builtin, Call, define};
-use crate::template::value::{self, operators};
-
-const PPRINT_WIDTH: usize = 80;
+use crate::template::value;
 
 pub const FILTERS: &[Builtin] = &[
     define("indent", "width first blank", indent),
     define("comment", "style * decoration beginning end prefix prefix_count postfix postfix_count newline", comment),
     define("truncate", "length killwords end leeway", truncate),
     define("wordwrap", "width break_long_words wrapstring break_on_hyphens", word_wrap),
-    define("pprint", "", |call| pretty(&value::plain(call.input)?, Some((0, 0))).map(Value::from)),
+    define("pprint", "", |call| value::repr(&value::plain(call.input)?).map(Value::from)),
 ];
 
 fn indent(call: &Call<'_>) -> Result<Value> {
@@ -108,34 +106,4 @@ fn word_wrap(call: &Call<'_>) -> Result<Value> {
         }
     }
     join(&rows, &call.text_or("wrapstring", "\n")?)
-}
-
-/// Python's `pprint`. `place` is the column at which the value starts and the room that must stay after it;
-/// with none, it is all on one line.
-fn pretty(value: &Value, place: Option<(usize, usize)>) -> Result<String> {
-    let (open, close, mut members): (_, _, Vec<(Value, Value)>) = match value {
-        _ if value::is_map(value) => ('{', '}', value::entries(value)?.into_iter().collect()),
-        _ if value::is_list(value) => {
-            ('[', ']', value::items(value)?.into_iter().map(|item| (Value::UNDEFINED, item)).collect())
-        }
-        _ => return value::repr(value),
-    };
-    if let Some((column, after)) = place {
-        let flat = pretty(value, None)?;
-        if column + flat.chars().count() + after <= PPRINT_WIDTH {
-            return Ok(flat);
-        }
-    }
-    if open == '{' {
-        operators::sort(&mut members, false)?;
-    }
-    let member = |(index, (key, item)): (usize, &(Value, Value))| {
-        let label = if open == '{' { value::repr(key)? + ": " } else { String::new() };
-        let inner = place.map(|(column, after)| {
-            (column + 1 + label.chars().count(), if index + 1 == members.len() { after + 1 } else { 1 })
-        });
-        Ok(label + &pretty(item, inner)?)
-    };
-    let separator = place.map_or(", ".to_owned(), |(column, _)| format!(",\n{}", " ".repeat(column + 1)));
-    Ok(format!("{open}{}{close}", members.iter().enumerate().map(member).collect::<Result<Vec<_>>>()?.join(&separator)))
 }

@@ -6,7 +6,7 @@ use minijinja::Value;
 use crate::problem::Result;
 use crate::template::library::call::{fail, list, try_list};
 use crate::template::library::random::Random;
-use crate::template::library::{Builtin, Call, define, methods};
+use crate::template::library::{Builtin, Call, define, methods, version};
 use crate::template::value::{self, operators};
 
 pub const FILTERS: &[Builtin] = &[
@@ -26,6 +26,7 @@ pub const FILTERS: &[Builtin] = &[
     define("sort", "reverse case_sensitive attribute", |call| {
         Ok(list(sorted(call)?.into_iter().map(|(_, item)| item)))
     }),
+    define("version_sort", "reverse", version::sort),
     define("min", "case_sensitive attribute", |call| extreme(call, Ordering::Less)),
     define("max", "case_sensitive attribute", |call| extreme(call, Ordering::Greater)),
     define("sum", "attribute start", sum),

@@ -4,7 +4,7 @@ use minijinja::Value;
 use super::lists::{flatten, folded};
 use crate::problem::Result;
 use crate::template::library::call::{fail, list, try_list};
-use crate::template::library::{Builtin, Call, define};
+use crate::template::library::{Builtin, Call, define, functions};
 use crate::template::value::{self, Map, operators};
 
 pub const FILTERS: &[Builtin] = &[
@@ -33,6 +33,7 @@ pub const FILTERS: &[Builtin] = &[
             .chain(&more)
             .try_fold(call.required("container")?.clone(), |found, key| value::item(&found, key))
     }),
+    define("dict", "", |call| functions::dict([call.input], []).map(Value::from_object)),
     define("attr", "name", |call| value::item(call.input, call.required("name")?)),
     define("rekey_on_member", "key duplicates", rekey),
     define("subelements", "subelements skip_missing", |call| {

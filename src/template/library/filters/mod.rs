@@ -6,7 +6,6 @@ pub mod hashes;
 mod layout;
 pub mod lists;
 pub mod maps;
-mod network;
 pub mod numbers;
 pub mod paths;
 mod query;
@@ -17,7 +16,7 @@ pub mod url;
 use minijinja::Value;
 
 pub use self::combinations::{product, zip_longest};
-use super::{Builtin, Call, define, functions, regex};
+use super::{Builtin, Call, define, functions, network, regex};
 use crate::problem::{Problem, Result};
 use crate::template::value::{self, time};
 

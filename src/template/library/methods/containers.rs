@@ -57,7 +57,7 @@ pub const MAP: &[Builtin] = &[
     .taking_undefined(),
     define("copy", "", |call| value::entries(call.input).map(Value::from_object)),
     define("update", "* **", |call| {
-        let more = functions::dict(call)?;
+        let more = functions::dict(call.rest(), call.other_named())?;
         change_map(call, |map| map.extend(more)).map(Value::from)
     }),
     define("__setitem__", "key value", |call| {

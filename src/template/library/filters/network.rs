@@ -1,1 +1,0 @@
-pub const FILTERS: &[crate::template::library::Builtin] = &[];

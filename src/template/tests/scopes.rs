@@ -1,0 +1,98 @@
+//! What templates ask of their scope, and what they leave alone.
+
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
+
+use super::fixture::{Fixture, node};
+use crate::template::{Data, SharedScope, Value, loop_items, scope_value, to_text};
+
+fn render(template: &str, scope: &SharedScope) -> Value {
+    Data::new(&node(&format!("|-\n  {template}"))).render(scope).unwrap().unwrap()
+}
+
+#[test]
+fn plain_data_is_shared_and_never_rendered() {
+    let (mut fixture, hosts) =
+        (Fixture::new(&node("raw: !unsafe '{{ nope }}'")), Value::from(vec![Value::from("{{ nope }}")]));
+    fixture.variables.insert("hosts".to_owned(), Data::plain(hosts.clone()));
+    let scope = fixture.shared();
+    let result = render("{{ hosts | default([]) }}", &scope);
+    assert!(std::ptr::eq::<Vec<Value>>(result.downcast_object_ref().unwrap(), hosts.downcast_object_ref().unwrap()));
+    assert_eq!(render("{{ hosts[0] }}{{ raw }}", &scope).as_str(), Some("{{ nope }}{{ nope }}"));
+}
+
+#[test]
+fn another_hosts_variables_are_rendered_in_its_scope() {
+    let other = Fixture::new(&node("{name: other, greeting: 'hi {{ name }}', bad: '{{ 1 / 0 }}'}")).shared();
+    let mut fixture = Fixture::new(&node("name: own"));
+    fixture.variables.insert("other".to_owned(), Data::plain(scope_value(&other)));
+    let scope = fixture.shared();
+    assert_eq!(render("{{ other.greeting }}", &scope).as_str(), Some("hi other"));
+    let problem = Data::new(&node("'{{ other.bad | default(1) }}'")).render(&scope).unwrap_err();
+    assert_eq!(problem.message, "division by zero");
+}
+
+#[test]
+fn a_vault_value_is_decrypted_only_when_read() {
+    let ciphertext = crate::vault::encrypt(b"secret", b"pw", None).unwrap();
+    let scope = Fixture::new(&node(&format!("{{good: !vault {ciphertext:?}, map: {{bad: !vault x, a: 1}}}}"))).shared();
+    assert_eq!(render("{{ good }} {{ map.a }} {{ good is vault_encrypted }}", &scope).as_str(), Some("secret 1 True"));
+}
+
+#[test]
+fn what_could_differ_is_drawn() {
+    let scope = Fixture::default().shared();
+    let template = "{{ [now(), 999999999 | random, range(30) | shuffle, lookup('password', '/dev/null')] }}";
+    assert_eq!(render(template, &scope), render(template, &scope));
+    assert_ne!(render(template, &scope), render(template, &Fixture::default().shared()));
+}
+
+#[test]
+fn a_password_is_made_once_and_kept_private() {
+    let (folder, fixture) = (tempfile::tempdir().unwrap(), Arc::new(Fixture::default()));
+    let path = folder.path().join("new/password");
+    let template = format!("{{{{ lookup('password', '{} length=12') }}}}", path.display());
+    let password = render(&template, &(Arc::clone(&fixture) as SharedScope)).to_string();
+    assert_eq!((password.len(), render(&template, &Fixture::default().shared()).to_string()), (12, password.clone()));
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(*fixture.secrets.lock().unwrap(), [password]);
+}
+
+#[test]
+fn commands_and_clusters_are_reached_through_modules() {
+    let fixture = Arc::new(Fixture::default());
+    let template = "{{ q('lines', 'ls') + q('kubernetes.core.k8s', kind='Pod', resource_name='a') }}";
+    assert_eq!(to_text(&render(template, &(Arc::clone(&fixture) as SharedScope))), "['a', 'b', 'object']");
+    let calls = serde_json::to_string(&*fixture.calls.lock().unwrap()).unwrap();
+    assert_eq!(calls, r#"[["shell",{"cmd":"ls"}],["kubernetes.core.k8s_info",{"name":"a","kind":"Pod"}]]"#);
+}
+
+#[test]
+fn loops_take_their_terms_as_written() {
+    let scope = Fixture::new(&node("{list: [1, [2]], map: {a: 1}}")).shared();
+    for (lookup, terms, items) in [
+        ("items", "'{{ list }}'", "[1, 2]"),
+        ("items", "['{{ list }}', 3]", "[1, [2], 3]"),
+        ("items", "text", "['text']"),
+        ("dict", "'{{ map }}'", "[{'key': 'a', 'value': 1}]"),
+        ("sequence", "count=2", "['1', '2']"),
+        ("first_found", "[{files: ['{{ nope }}', /dev/null]}]", "['/dev/null']"),
+    ] {
+        assert_eq!(to_text(&loop_items(lookup, &Data::new(&node(terms)), &scope).unwrap().into()), items, "{terms}");
+    }
+    assert!(loop_items("items", &Data::new(&node("['{{ nope }}']")), &scope).unwrap_err().undefined.is_some());
+}
+
+#[test]
+fn json_queries_take_bare_literals() {
+    let scope = Fixture::new(&node("pods: [{name: a, phase: Running, n: 1}, {name: b, phase: Failed, n: 2}]")).shared();
+    let found =
+        render("{{ pods | community.general.json_query('[?phase == `Running` || n > `5`].[name, n]') }}", &scope);
+    assert_eq!(to_text(&found), "[['a', 1]]");
+}
+
+#[test]
+fn filters_of_other_collections_work_by_their_full_names() {
+    let template = "{{ [['a', ['1.10', '1.9'] | community.general.version_sort]] | community.general.dict }}";
+    assert_eq!(to_text(&render(template, &Fixture::default().shared())), "{'a': ['1.9', '1.10']}");
+}
