@@ -126,6 +126,10 @@ impl Scope for FileScope {
         folders
     }
 
+    fn module_name(&self) -> Option<&str> {
+        self.outer.module_name()
+    }
+
     fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         self.outer.read_file(path)
     }

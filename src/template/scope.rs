@@ -19,6 +19,11 @@ pub trait Scope: Send + Sync {
     /// The folders in which relative files are sought, best first.
     fn search_path(&self) -> Vec<PathBuf>;
 
+    /// The module of the task being rendered. It tells `first_found` whether to look in `templates`, `vars` or `files`.
+    fn module_name(&self) -> Option<&str> {
+        None
+    }
+
     /// Reads a file, decrypting it if it is a vault. Lookups read through here, so that resume knows their inputs.
     fn read_file(&self, path: &Path) -> Result<Vec<u8>>;
 

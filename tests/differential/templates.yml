@@ -8,7 +8,7 @@
     results:
       native: "{{ users | map(attribute='age') | sum }}"
       text: "n={{ none }} {{ [none, true, 1.0] }} {{ '%03d' % 7 }}"
-      omitted: "{{ nope | default(omit) }}"
+      omitted: "kept: {{ {'a': nope | default(omit), 'b': 1} }}"
       lazy: "{{ lazy.good }} {{ lazy.bad | default('-') }} {{ nope.a.b is defined }}"
       backslashes: '{{ "a.b" | regex_replace("(\w)\.(\w)", "\2\1") }}'
       grown: "{% set names = [] %}{% for user in users %}{{ names.append(user.name | lower) }}{% endfor %}{{ names }}"

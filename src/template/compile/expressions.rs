@@ -2,7 +2,7 @@
 
 use minijinja::Value;
 use minijinja::machinery::Span;
-use minijinja::machinery::ast::{self, BinOpKind, CallArg, CallType, CompareOpKind, Expr, Spanned, UnaryOpKind};
+use minijinja::machinery::ast::{self, BinOpKind, CompareOpKind, Expr, Spanned, UnaryOpKind};
 
 use super::statements::Rewriter;
 use crate::limits;
@@ -219,7 +219,7 @@ impl Rewriter<'_> {
     }
 
     /// With no `else`, the other value is empty text, except to `default`.
-    fn choice(&mut self, node: &Spanned<ast::IfExpr<'_>>, has_default: bool) {
+    pub(super) fn choice(&mut self, node: &Spanned<ast::IfExpr<'_>>, has_default: bool) {
         self.sequence("(", [&node.true_expr], " if ");
         self.condition(&node.test_expr);
         self.write(" else ");
@@ -229,73 +229,6 @@ impl Rewriter<'_> {
             None => self.quote(""),
         }
         self.write(")");
-    }
-
-    fn filter(&mut self, node: &Spanned<ast::Filter<'_>>) {
-        let name = library::short_name(node.name);
-        match &node.expr {
-            Some(Expr::IfExpr(choice)) => self.choice(choice, matches!(name, "default" | "d")),
-            Some(input) if name == "ternary" => self.through("tested", input),
-            Some(input) => self.expression(input),
-            None => {}
-        }
-        self.named(Kind::Filter, node.name, node.span(), &node.args);
-    }
-
-    fn named(&mut self, kind: Kind, name: &str, span: Span, arguments: &[CallArg<'_>]) {
-        let name: String = name.split_whitespace().collect();
-        self.operation(kind.noun(), span);
-        self.arguments(&name, arguments);
-        self.program.names.push((kind, name, self.offset(span)));
-    }
-
-    pub(super) fn call(&mut self, node: &Spanned<ast::Call<'_>>) {
-        match node.identify_call() {
-            CallType::Block(name) => self.write(&format!("self.{name}()")),
-            CallType::Function(name @ ("loop" | "super" | "caller")) => {
-                self.write(&format!("{name}("));
-                self.separated(&node.args, Self::argument);
-                self.write(")");
-            }
-            CallType::Function(name) => {
-                if let ("lookup" | "query" | "q", Some(CallArg::Pos(Expr::Const(first)))) = (name, node.args.first()) {
-                    self.program.names.push((Kind::Lookup, first.value.to_string(), self.offset(first.span())));
-                }
-                self.write(&format!("({name})"));
-                self.operation("call", node.expr.span());
-                self.arguments(name, &node.args);
-            }
-            CallType::Method(receiver, name) => {
-                self.expression(receiver);
-                self.operation("method", last_word(node.expr.span(), name));
-                self.arguments(name, &node.args);
-            }
-            CallType::Object(callee) => {
-                self.through("defined", callee);
-                self.operation("call", node.span());
-                self.arguments("", &node.args);
-            }
-        }
-    }
-
-    fn arguments(&mut self, name: &str, arguments: &[CallArg<'_>]) {
-        self.write(&format!(",\"{name}\","));
-        self.separated(arguments, Self::argument);
-        self.write(")");
-    }
-
-    pub(super) fn argument(&mut self, argument: &CallArg<'_>) {
-        let (prefix, operation, value) = match argument {
-            CallArg::Pos(value) => (String::new(), None, value),
-            CallArg::Kwarg(name, value) => (format!("{name}="), None, value),
-            CallArg::PosSplat(value) => ("*".to_owned(), Some("iterate"), value),
-            CallArg::KwargSplat(value) => ("**".to_owned(), Some("defined"), value),
-        };
-        self.write(&prefix);
-        match operation {
-            Some(operation) => self.through(operation, value),
-            None => self.thawed(value),
-        }
     }
 }
 
@@ -328,6 +261,6 @@ fn start(mut expression: &Expr<'_>) -> Span {
     expression.span()
 }
 
-fn last_word(span: Span, word: &str) -> Span {
+pub(super) fn last_word(span: Span, word: &str) -> Span {
     Span { start_offset: span.end_offset.saturating_sub(word.len() as u32), ..span }
 }

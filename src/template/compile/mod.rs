@@ -2,6 +2,7 @@
 //!
 //! `a.b + 1` becomes `a|variable(0,"a")|item(2,"b")|binary(0,"+",1)`. Each call carries its offset in the user's text.
 
+mod calls;
 mod expressions;
 mod origin;
 mod prepare;

@@ -237,3 +237,32 @@ cases:
   - template: |-
       {{ ['x' | ansible.utils.ipaddr, '::1' | ansible.utils.ipv4, ['::1', 'a', '1.1.1.1'] | ansible.utils.ipwrap, '10.0.0.0/24' | ansible.utils.ipmath(-10), '10.0.0.0/24' | ansible.utils.nthhost(5), '10.0.0.0/24' | ansible.utils.ipaddr('range_usable'), '10.0.0.0/24' | ansible.utils.ipsubnet(26), '10.0.0.0/24' | ansible.utils.ipsubnet(26, -1), '10.0.0.5' | ansible.utils.ipsubnet(20), '10.0.0.5' | ansible.utils.ipsubnet('10.0.0.0/16'), '10.0.0.5/24' | ansible.utils.next_nth_usable(2), ['10.0.0.0/25', '10.0.0.128/25'] | ansible.utils.cidr_merge, '1A:2b:3c:4d:5e:6f' | ansible.utils.macaddr('cisco'), '2001:db8::/64' | ansible.utils.slaac('1A:2b:3c:4d:5e:6f'), '::1' is ansible.utils.ipv6, '10.0.0.1' is ansible.utils.in_network('10.0.0.0/8')] }}
     gives: [false, false, ["[::1]", "a", "1.1.1.1"], "9.255.255.246", "10.0.0.5", "10.0.0.1-10.0.0.254", "4", "10.0.0.192/26", "10.0.0.0/20", "6", "10.0.0.7", ["10.0.0.0/24"], "1a2b.3c4d.5e6f", "2001:db8::182b:3cff:fe4d:5e6f", true, true]
+  - template: |-
+      {% set x = nope %}{{ x is defined }}{% set y = lazy %}{% set _ = [].append(1) %}{{ y.good }}{{ lazy | length }}{{ 'bad' in lazy }}
+    gives: "FalseHello World3True"
+  - template: |-
+      {{ [nothing | length] }}
+  - template: |-
+      {{ [text.0, (text | list)[:2], map | list, map | first, 'a' in map.keys(), 5 | string, 1.0 | string, true | lower, '1,2'.split(',') | map('int') | sum, '' | split(','), 10 / 5, 1e3 | int, '010' | int, 3 // 1.5] }}
+    gives: ["H", ["H", "e"], ["b", "a"], "b", true, "5", "1.0", "true", 3, [""], 2.0, 1000, 10, 2.0]
+  - template: |-
+      {{ [users | selectattr('tags') | length, users | selectattr('x', 'undefined') | length, users | map(attribute='tags') | flatten | last, [[1, 2]] | map('join', '-'), [{'a': {'b': 1}}] | selectattr('a.b', 'equalto', 1) | length, nothing | map('upper'), list | select('in', [1, 2])] }}
+    gives: [2, 3, "z", ["1-2"], 1, [], [1, 2]]
+  - template: |-
+      {% for x in [] %}a{% else %}b{% endfor %}{% for x in map %}{{ x }}{{ loop.length }}{{ loop.revindex0 }}{% set z = 1 %}{% endfor %}{{ z | d('-') }}{% for c in 'ab' %}{{ c }}{% endfor %}
+    gives: "bb21a20-ab"
+  - template: |-
+      {% macro a(n) %}{% if n %}{{ n }}{{ a(n - 1) }}{{ b() }}{% endif %}{% endmacro %}{% macro b() %}{{ text[0] }}{% endmacro %}{{ a(2) }}
+    gives: "21HH"
+  - template: |-
+      {{ text is defined and text | length > 0 and not nope is defined and (nope is not defined or nope > 1) and -1 is lt(0) }}
+    gives: true
+  - template: |-
+      {{ [{'a': 1} | combine({'b': 2}, {'c': 3}), {} | combine(*[{'a': 1}]), dict(list | zip('abc')) | length, dict(map, b=2), text | replace('l', 1), 0.1 + 0.2, 100000 * 100000 * 100000 * 10000] }}
+    gives: [{"a": 1, "b": 2, "c": 3}, {"a": 1}, 3, {"b": 2, "a": {"c": [1, 2]}}, "He11o Wor1d", 0.30000000000000004, 10000000000000000000]
+  - template: |-
+      {{ [text | regex_replace('\s+', '\\n'), 'a.b' | regex_replace('\.', '-'), 'a/b' | regex_replace('\/', '\-'), 'a:b' | regex_replace('\:|\_|\=|\"|\ |\#|\@|\,', ''), 'ab' is search('(?i)AB'), 'aa' is search('(a)\1'), 'a-1' is match('[\w.-]+$'), 'a]' | regex_replace('[]]', ''), 'v1' | regex_replace('^v?', ''), 'a' | regex_search('(?P<x>a)', '\g<x>')] }}
+    gives: ["Hello\\nWorld", "a-b", "a\\-b", "ab", true, true, true, "a", "1", ["a"]]
+  - template: |-
+      {{ {'a': 'x\ty', 'b': mixed.t ~ ' z ', 'c': '-', 'd': '1e3', 'e': '0o7', 'f': 'null', 'g': '1:30', 'h': '{a}', 'i': 0.00001, 'j': 'y', 'k': '1_0'} | to_nice_yaml }}
+    gives: "a: x\\ty\nb: \"two\\nlines\\n z \"\nc: '-'\nd: 1e3\ne: 0o7\nf: 'null'\ng: '1:30'\nh: '{a}'\ni: 1.0e-05\nj: y\nk: '1_0'\n"

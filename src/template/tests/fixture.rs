@@ -15,6 +15,7 @@ use crate::yaml::{self, Node};
 pub struct Fixture {
     pub variables: HashMap<String, Data>,
     pub is_lenient: bool,
+    pub module: Option<&'static str>,
     pub folder: PathBuf,
     pub secrets: Mutex<Vec<String>>,
     pub draws: Mutex<HashMap<String, Value>>,
@@ -52,6 +53,10 @@ impl Scope for Fixture {
 
     fn search_path(&self) -> Vec<PathBuf> {
         vec![self.folder.clone()]
+    }
+
+    fn module_name(&self) -> Option<&str> {
+        self.module
     }
 
     fn read_file(&self, path: &Path) -> Result<Vec<u8>> {

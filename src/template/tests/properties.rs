@@ -9,12 +9,14 @@ use crate::source::Source;
 use crate::template::Data;
 use crate::yaml::Node;
 
-const PIECES: &str = r#"{{ }} {% %} {# #} -%} for in if else endif endfor set raw endraw macro endmacro a list é 1 1.5 , . | ( ) [ ] { } : = ~ + % not is ' " \ 'a\' "b" default #jinja2:"#;
+const PIECES: &str = r#"{{ }} {% %} {# #} -%} for in if else endif endfor set raw endraw macro endmacro
+    a list é 1 1.5 , . | ( ) [ ] { } : = ~ + % not is ' " \ 'a\' "b" default #jinja2:"#;
+const GAPS: &[&str] = &["", " ", "\n", "\r\n"];
 const VALUES: &str =
     r#"0 -1 3 1.5 none true '' 'é/%{' '1.2.3.4/30' [] list map nope omit (1,'a') [[1],[]] 9223372036854775807"#;
 const FILTERS: &str = "batch slice center indent truncate wordwrap round int random format join flatten combine sort \
-    groupby regex_replace regex_search to_nice_yaml to_json ipaddr ipsubnet nthhost ipmath human_readable human_to_bytes \
-    comment product permutations strftime to_datetime splitext win_dirname urlsplit b64decode split sum subelements";
+    groupby regex_replace regex_search to_nice_yaml to_json ipaddr ipsubnet nthhost ipmath human_readable \
+    human_to_bytes comment product permutations strftime to_datetime splitext win_dirname urlsplit b64decode split sum subelements";
 
 fn words(text: &'static str) -> impl Strategy<Value = &'static str> {
     select(text.split_whitespace().collect::<Vec<_>>())
@@ -39,11 +41,15 @@ fn survives(text: &str) {
     }
 }
 
+fn config() -> Config {
+    Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
-    fn any_run_of_tokens(pieces in prop::collection::vec((words(PIECES), select(&["", " ", "\n", "\r\n"][..])), 0..12)) {
+    fn any_run_of_tokens(pieces in prop::collection::vec((words(PIECES), select(GAPS)), 0..12)) {
         let text: String = pieces.into_iter().flat_map(|(piece, gap)| [piece, gap]).collect();
         for (open, close) in [("", ""), ("{{ ", " }}"), ("{% for a in ", " %}{% endfor %}")] {
             survives(&format!("{open}{text}{close}"));

@@ -3,8 +3,10 @@
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
+use strictplay_modules::RenderOptions;
+
 use super::fixture::{Fixture, node};
-use crate::template::{Data, SharedScope, Value, loop_items, scope_value, to_text};
+use crate::template::{Data, SharedScope, Value, loop_items, render_file, scope_value, to_text};
 
 fn render(template: &str, scope: &SharedScope) -> Value {
     Data::new(&node(&format!("|-\n  {template}"))).render(scope).unwrap().unwrap()
@@ -95,4 +97,34 @@ fn json_queries_take_bare_literals() {
 fn filters_of_other_collections_work_by_their_full_names() {
     let template = "{{ [['a', ['1.10', '1.9'] | community.general.version_sort]] | community.general.dict }}";
     assert_eq!(to_text(&render(template, &Fixture::default().shared())), "{'a': ['1.9', '1.10']}");
+}
+
+#[test]
+fn first_found_looks_in_the_folder_of_the_tasks_module() {
+    let role = tempfile::tempdir().unwrap();
+    for (module, folder) in [("include_tasks", "tasks"), ("include_vars", "vars"), ("template", "templates")] {
+        let path = role.path().join(folder).join("Debian.yml");
+        std::fs::create_dir(role.path().join(folder)).and_then(|()| std::fs::write(&path, "")).unwrap();
+        let scope = Fixture { module: Some(module), folder: role.path().to_owned(), ..Fixture::default() }.shared();
+        assert_eq!(render("{{ lookup('first_found', ['Debian.yml']) }}", &scope).as_str(), path.to_str());
+    }
+}
+
+#[test]
+fn files_end_and_break_their_lines_as_in_ansible() {
+    let (file, scope) = (tempfile::NamedTempFile::new().unwrap(), Fixture::new(&node("ports: [80]")).shared());
+    let windows =
+        RenderOptions { trim_blocks: Some(false), newline_sequence: Some(r"\r\n".into()), ..Default::default() };
+    let looped = "  {% for port in ports %}\n{{ port }}{{ '\\t' }}\n  {% endfor %}\n\n";
+    for (source, options, expected) in [
+        ("{{ ports }}\n", &RenderOptions::default(), "[80]"),
+        ("{% if false %}x{% endif %}\n", &RenderOptions::default(), ""),
+        ("{% set a = [] %}{% do a.append(1) %}a={{ a }}", &RenderOptions::default(), "a=[1]"),
+        (looped, &RenderOptions::default(), "  80\t\n  \n\n"),
+        (&format!("\u{feff}{}", looped.replace('\n', "\r\n")), &RenderOptions::default(), "  80\t\n  \n\n"),
+        (looped, &windows, "  \r\n80\t\r\n  \r\n\r\n"),
+    ] {
+        std::fs::write(file.path(), source).unwrap();
+        assert_eq!(render_file(file.path(), options, &scope).unwrap(), expected, "{source:?}");
+    }
 }

@@ -12,8 +12,10 @@ use crate::template::value;
 use crate::template::value::json::{Layout, from_json};
 use crate::{vault, yaml};
 
-const JSON: &str = "indent sort_keys ensure_ascii separators skipkeys allow_nan check_circular vault_to_text preprocess_unsafe profile";
-const YAML: &str = "indent width default_flow_style default_style sort_keys explicit_start explicit_end allow_unicode canonical line_break encoding vault_behavior";
+const JSON: &str = "indent sort_keys ensure_ascii separators skipkeys allow_nan \
+    check_circular vault_to_text preprocess_unsafe profile";
+const YAML: &str = "indent width default_flow_style default_style sort_keys explicit_start explicit_end \
+    allow_unicode canonical line_break encoding vault_behavior";
 
 pub const FILTERS: &[Builtin] = &[
     define("from_json", "* profile", |call| {

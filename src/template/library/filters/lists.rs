@@ -132,7 +132,7 @@ fn sum(call: &Call<'_>) -> Result<Value> {
 
 pub fn flatten(items: &[Value], levels: usize, skips_nulls: bool) -> Result<Vec<Value>> {
     let mut flat = Vec::with_capacity(items.len());
-    let mut open = vec![items.to_vec().into_iter()];
+    let mut open = vec![Vec::from(items).into_iter()];
     while let Some(innermost) = open.last_mut() {
         match innermost.next() {
             None => drop(open.pop()),

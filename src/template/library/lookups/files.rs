@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use minijinja::Value;
 
 use super::each_term;
@@ -93,18 +94,18 @@ fn first_found(call: &Call<'_>) -> Result<Value> {
             }
         }
     }
-    // Ansible picks one of these folders by the task's module, which a lookup here does not know.
-    let places = |name: &String| {
-        ["files", "templates", "vars", "tasks"].map(|folder| candidates(&**call.scope, folder, name)).concat()
+    let folders: &[&str] = match call.scope.module_name() {
+        Some(module) if module.contains("template") => &["templates"],
+        Some(module) if module.contains("var") => &["vars"],
+        Some(_) => &["files", "tasks"],
+        None => &["files", "templates", "vars", "tasks"],
     };
-    match wanted.iter().flat_map(places).find(|place| place.exists()) {
+    let places_of = |name| folders.iter().flat_map(move |folder| candidates(&**call.scope, folder, name));
+    let places = Vec::from_iter(wanted.iter().map(String::as_str).flat_map(places_of).collect::<IndexSet<_>>());
+    match places.iter().find(|place| place.exists()) {
         Some(path) => Ok(list([path.to_string_lossy()])),
         None if skips => Ok(list::<Value>([])),
         None if wanted.is_empty() => Err(Problem::new("it was given no name that is defined")),
-        None => Err(not_found(
-            &wanted.join("`, `"),
-            &wanted.iter().flat_map(|name| candidates(&**call.scope, "files", name)).collect::<Vec<_>>(),
-        )
-        .hint("add `skip: true` if finding nothing is fine")),
+        None => Err(not_found(&wanted.join("`, `"), &places).hint("add `skip: true` if finding nothing is fine")),
     }
 }
