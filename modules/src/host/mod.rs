@@ -7,6 +7,7 @@ mod file;
 mod local;
 mod pipes;
 mod process;
+mod remote;
 
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -19,7 +20,7 @@ pub use local::Local;
 pub use process::{Exit, Process};
 
 use crate::parameter::Secret;
-use crate::{Error, Result, Watch};
+use crate::{Result, Watch};
 
 /// Processes, files and sockets on one machine, as one user. Over SSH, each call is one round trip.
 ///
@@ -100,6 +101,6 @@ pub struct Escalation {
 pub fn open(target: &Target) -> Result<Arc<dyn Host>> {
     match target {
         Target { ssh: None, escalation: None } => Ok(Arc::new(Local)),
-        _ => Err(Error::usage("only the local connection, without `become`, is supported")),
+        _ => Ok(Arc::new(remote::Remote::new(target.clone())?)),
     }
 }

@@ -70,3 +70,10 @@ pub(super) fn handle_of(stat: &str) -> Option<String> {
 pub(super) fn id_in(handle: &str) -> Option<i32> {
     handle.split(':').next()?.parse().ok().filter(|id| *id > 1)
 }
+
+/// Whether a line of `/proc/PID/stat` is that of a running member of a process group.
+/// Zombies do not count: in a container, nothing may ever collect them.
+pub(super) fn runs_in_group(stat: &str, group: i32) -> bool {
+    let own_group = stat.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(2)?.parse().ok());
+    own_group == Some(group) && handle_of(stat).is_some()
+}

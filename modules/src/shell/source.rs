@@ -106,7 +106,7 @@ impl Source {
     }
 
     pub fn redirected(&self, body: Span, redirects: &Option<RedirectList>) -> Span {
-        let last = redirects.iter().flat_map(|list| &list.0).filter_map(|redirect| self.redirect(redirect)).last();
+        let last = redirects.iter().flat_map(|list| &list.0).filter_map(|redirect| self.redirect(redirect)).next_back();
         body.start..last.map_or(body.end, |last| last.end)
     }
 

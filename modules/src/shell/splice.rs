@@ -50,6 +50,8 @@ pub struct Splicer<'a> {
     /// Replacements. Those that start at the same place are in the order of the new text.
     pub edits: Vec<(Span, String)>,
     line_starts: Vec<usize>,
+    keeps_last_argument: bool,
+    pub runs_last_stage_itself: bool,
 }
 
 /// The error says why the script cannot be checked.
@@ -58,7 +60,16 @@ pub fn add_checks(script: &str, record: &str) -> Result<Checked, String> {
     let line_starts: Vec<usize> = std::iter::once(0).chain(script.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let pass = |traits| {
         let line_starts = line_starts.clone();
-        let mut splicer = Splicer { script, traits, silenced: false, sites: vec![], edits: vec![], line_starts };
+        let mut splicer = Splicer {
+            script,
+            traits,
+            silenced: false,
+            sites: vec![],
+            edits: vec![],
+            line_starts,
+            keeps_last_argument: script.contains("$_"),
+            runs_last_stage_itself: script.contains("lastpipe"),
+        };
         splicer.program(&source, Place::TOP).map(|()| splicer)
     };
     // A line's checks depend on traits that only a later line may reveal.
@@ -110,6 +121,9 @@ impl Splicer<'_> {
 
     /// A call of one of the checks. It keeps `$?` without setting off `set -e`, and stays out of a `set -x` trace.
     pub fn call(&self, function: &str) -> String {
-        if self.traits.traces { format!("{{ {function} && :; }} 2>/dev/null") } else { format!("{function} && :") }
+        // The last argument of a command is what `$_` holds next.
+        let kept = if self.keeps_last_argument { r#" "${_-}""# } else { "" };
+        let call = format!("{function}{kept} && :{kept}");
+        if self.traits.traces { format!("{{ {call}; }} 2>/dev/null") } else { call }
     }
 }

@@ -75,7 +75,7 @@ impl Splicer<'_> {
             self.stage(source, command, span, Place { decisive: true, piped: true, searching: true, ..place })?;
         }
         let span = self.tight(source.command(last))?;
-        if self.script.contains("lastpipe") {
+        if self.runs_last_stage_itself {
             self.line(source, last, span, place)?;
         } else {
             self.stage(source, last, span, place)?;
@@ -121,9 +121,8 @@ impl Splicer<'_> {
         } else {
             "_sp_poll".to_owned()
         };
-        // The last argument of a command is what `$_` holds next.
-        let kept = if self.script.contains("$_") { " \"${_-}\"" } else { "" };
-        self.insert_if(is_wrapped, span.end, format!("; {}; }}", self.call(&(check + kept))));
+
+        self.insert_if(is_wrapped, span.end, format!("; {}; }}", self.call(&check)));
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use crate::host::pipes::Pipes;
-use crate::host::process::{GRACE, handle_of, id_in};
+use crate::host::process::{GRACE, handle_of, id_in, runs_in_group};
 use crate::host::{Exit, Process};
 use crate::{Error, Progress, Result, Watch};
 
@@ -150,13 +150,8 @@ fn end_group(child: &mut Child, pipes: &mut Pipes, watch: &Watch<'_>) {
     _ = child.wait();
 }
 
-/// Zombies do not count: in a container, nothing may ever collect them.
 fn has_members(group: Pid) -> bool {
-    let id = group.as_raw_nonzero().to_string();
-    let is_member = |line: String| {
-        let group = line.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(2));
-        group == Some(&id) && handle_of(&line).is_some()
-    };
+    let is_member = |line: String| runs_in_group(&line, group.as_raw_nonzero().get());
     test_kill_process_group(group).is_ok()
         && std::fs::read_dir("/proc").map_or(true, |processes| {
             processes.flatten().filter_map(|entry| stat_line(entry.file_name().display())).any(is_member)

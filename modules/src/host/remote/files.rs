@@ -1,0 +1,162 @@
+//! Files through a session, with coreutils or BusyBox.
+
+use std::io::{Read, Write};
+
+use jiff::Timestamp;
+
+use super::session::Event;
+use super::{Remote, Reply, path_word, print, stream};
+use crate::host::{Change, FileKind, Metadata, Probe};
+use crate::{Error, Result, Watch, quote};
+
+/// Content up to this size travels inside its request, which saves round trips.
+const INLINE_BYTES: u64 = 32 << 10;
+const CHUNK_BYTES: u64 = 256 << 10;
+
+pub fn stat(host: &Remote, path: &str, probe: Probe, watch: &Watch<'_>) -> Result<Option<Metadata>> {
+    let program = probe.checksum.map(|algorithm| format!("{}sum", algorithm.as_str())).unwrap_or_default();
+    let script = format!("sp_stat {} '{}' '{program}'", path_word(path), if probe.follow { "-L" } else { "" });
+    let output = host.ask(&script, watch)?.or_fail(|| format!("examine {path}"))?;
+    let output = String::from_utf8_lossy(&output);
+    let Some((entry, extra)) = output.split_once("//\n") else { return Ok(None) };
+    let (_, mut found) = parse(entry)?;
+    match extra.strip_suffix('\n') {
+        Some(target) if found.is_link() => found.target = Some(target.to_owned()),
+        sum => found.checksum = sum.and_then(|line| line.split(' ').next()).map(str::to_owned),
+    }
+    Ok(Some(found))
+}
+
+pub fn list(host: &Remote, path: &str, watch: &Watch<'_>) -> Result<Vec<(String, Metadata)>> {
+    let output = host.ask(&format!("sp_list {}", path_word(path)), watch)?.or_fail(|| format!("list {path}"))?;
+    let mut entries =
+        String::from_utf8_lossy(&output).split_terminator("//\n").map(parse).collect::<Result<Vec<_>>>()?;
+    entries.sort_by(|left, right| left.0.cmp(&right.0));
+    Ok(entries)
+}
+
+/// One entry in `sp_format`, and the name after it.
+fn parse(entry: &str) -> Result<(String, Metadata)> {
+    let fields: Vec<&str> = entry.splitn(18, '|').collect();
+    let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+    let name = |index: usize| fields.get(index).filter(|name| **name != "UNKNOWN").map(|name| (*name).to_owned());
+    // Only the long form of a time has the fraction.
+    let time = |index: usize| {
+        let fraction = fields.get(index + 3)?.split(['.', ' ']).nth(2).and_then(|digits| digits.parse().ok());
+        Some(Timestamp::new(fields.get(index)?.parse().ok()?, fraction.unwrap_or(0)).unwrap_or_default())
+    };
+    let read = || {
+        let mode = u32::from_str_radix(fields.first()?, 16).ok()?;
+        let found = Metadata {
+            kind: FileKind::of(mode),
+            mode: mode & 0o7777,
+            size: number(1)?,
+            uid: number(2)?.try_into().ok()?,
+            gid: number(3)?.try_into().ok()?,
+            links: number(4)?,
+            inode: number(5)?,
+            device: number(6)?,
+            blocks: number(7)?,
+            block_size: number(8)?,
+            accessed: time(9)?,
+            modified: time(10)?,
+            status_changed: time(11)?,
+            owner: name(15),
+            group: name(16),
+            target: None,
+            checksum: None,
+        };
+        Some((fields.get(17)?.trim_start_matches("./").to_owned(), found))
+    };
+    read().ok_or_else(|| Error::failed(format!("cannot understand the host's `stat`, which printed: {entry}")))
+}
+
+pub fn read(host: &Remote, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) -> Result<()> {
+    let write = |bytes: Vec<u8>| sink.write_all(&bytes).map_err(|cause| Error::io("read", path, &cause));
+    let failure =
+        host.with_session(watch, |session| stream(session, &format!("cat {}", path_word(path)), watch, write))?;
+    Reply { failure, ..Reply::default() }.or_fail(|| format!("read {path}")).map(drop)
+}
+
+pub fn create(host: &Remote, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
+    let mut take = |wanted: u64| {
+        let mut chunk = vec![0; wanted as usize];
+        source.read_exact(&mut chunk).map(|()| chunk).map_err(|cause| Error::io("write", path, &cause))
+    };
+    let inline = if size <= INLINE_BYTES { size } else { 0 };
+    let script = format!("(umask 077; set -C; {} >{})", print(&take(inline)?), path_word(path));
+    host.ask(&script, watch)?.or_fail(|| format!("write {path}"))?;
+    if inline == size {
+        return Ok(());
+    }
+    host.with_session(watch, |session| {
+        session.request(&format!("sp_receive {} {size}; sp_end 0", path_word(path)));
+        // The shell reads ahead, so the content may only follow once `head` is the reader.
+        let (mut left, mut is_ready, mut cause) = (size, false, Vec::new());
+        let answer = session.answer(watch, |session, event| {
+            is_ready |= matches!(event, Event::Message { .. });
+            match event {
+                Event::Output { bytes, .. } => cause.extend(bytes),
+                Event::Message { .. } | Event::Sent if is_ready && left > 0 => {
+                    let chunk = take(left.min(CHUNK_BYTES))?;
+                    left -= chunk.len() as u64;
+                    session.send(&chunk);
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        if answer.status == 0 {
+            return Ok(());
+        }
+        session.retire();
+        Err(Error::failed(format!("cannot write {path}: {}", String::from_utf8_lossy(&cause).trim())))
+    })
+}
+
+pub fn apply(host: &Remote, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+    let umask = crate::Host::account(host, watch)?.umask;
+    // One dot for each change that was made.
+    let steps: String =
+        changes.iter().map(|change| format!("{{ {}; }} && printf . && ", command(change, umask))).collect();
+    let reply = host.ask(&(steps + ":"), watch)?;
+    let failed = changes.get(reply.stdout.len());
+    reply.or_fail(|| failed.map(Change::describe).unwrap_or_default()).map(drop)
+}
+
+fn command(change: &Change<'_>, umask: u32) -> String {
+    let word = path_word;
+    match *change {
+        Change::MakeDirectory { path, mode } => {
+            format!("(umask {:o}; exec mkdir {})", (umask | !mode) & 0o777, word(path))
+        }
+        Change::Remove { path } => format!("rm -rf {}", word(path)),
+        Change::RemoveDirectory { path } => format!("rmdir {}", word(path)),
+        Change::Symlink { target, path } => format!("ln -sn -- {} {}", quote(target), word(path)),
+        Change::HardLink { target, path } => format!("ln -n {} {}", word(target), word(path)),
+        // A link to a folder needs -T, which BusyBox lacks or refuses there.
+        Change::Rename { from, path } => {
+            let (from, path) = (word(from), word(path));
+            format!(
+                "if [ -d {path} ]; then mv -fT {from} {path} || {{ rm {path} && mv {from} {path}; }}; else mv -f {from} {path}; fi"
+            )
+        }
+        Change::Copy { from, path } => format!("(umask 077; exec cat <{} >{})", word(from), word(path)),
+        // With fewer than five digits, GNU chmod keeps a folder's set-id bits.
+        Change::SetMode { path, mode } => format!("chmod {mode:05o} {}", word(path)),
+        Change::SetOwner { path, owner, group } => {
+            let group = group.map(|group| format!(":{group}")).unwrap_or_default();
+            format!("chown -h -- {} {}", quote(&format!("{}{group}", owner.unwrap_or_default())), word(path))
+        }
+        Change::SetTimes { path, accessed, modified } => {
+            // BusyBox takes only whole seconds.
+            let touch = |flag, time: Timestamp| {
+                let attempt = |format| format!("TZ=UTC0 touch -c {flag} -d '{}' {}", time.strftime(format), word(path));
+                format!("{{ {} 2>/dev/null || {}; }} && ", attempt("%F %T%.f"), attempt("%F %T"))
+            };
+            let steps =
+                accessed.map(|time| touch("-a", time)).into_iter().chain(modified.map(|time| touch("-m", time)));
+            steps.chain([":".to_owned()]).collect()
+        }
+    }
+}

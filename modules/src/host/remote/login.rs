@@ -1,0 +1,107 @@
+//! Opens a session: ssh, then sudo or su, then the functions of `session.sh`.
+
+use std::process::Command;
+use std::time::Instant;
+
+use super::session::{Event, Session};
+use super::ssh::{self, LOGIN_TIME};
+use crate::host::{Account, Escalation, Target};
+use crate::{Error, Result, Watch, paths, quote, split_words};
+
+const SUDO_PROMPT: &str = "[strictplay] password:";
+
+pub fn open(target: &Target, watch: &Watch<'_>) -> Result<(Session, Account)> {
+    // This one is in arguments, so any user can read it.
+    let public_mark = paths::random_name();
+    let mut session = match &target.ssh {
+        Some(ssh) => ssh::log_in(ssh, &public_mark, watch)?,
+        None => Session::spawn(Command::new("/bin/sh"), false, &public_mark)?,
+    };
+    if let Some(escalation) = &target.escalation {
+        escalate(&mut session, escalation, &public_mark, watch)?;
+    }
+    let mark = paths::random_name() + &paths::random_name();
+    session.use_mark(&mark);
+    let functions = include_str!("session.sh").lines().filter(|line| !line.trim_start().starts_with('#'));
+    let functions = functions.collect::<Vec<_>>().join("\n");
+    session.request(&format!(
+        "sp_mark={mark}\n{functions}\nsp_open && sp_say account && umask && cat /proc/$$/environ; sp_end $?"
+    ));
+    let mut description = Vec::new();
+    let answer = session.answer(watch, |_, event| {
+        match event {
+            Event::Message { .. } => description.clear(),
+            Event::Output { stderr: false, bytes } => description.extend(bytes),
+            _ => {}
+        }
+        Ok(())
+    })?;
+    if answer.status != 0 {
+        let cause = session.last_words();
+        return Err(Error::Unreachable(format!("the host needs /proc and a writable temporary folder: {cause}")));
+    }
+    let description = String::from_utf8_lossy(&description);
+    let (umask, variables) = description.split_once('\n').unwrap_or_default();
+    let variables = variables.split('\0').filter_map(|variable| variable.split_once('='));
+    let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    Ok((session, Account { environment, umask: u32::from_str_radix(umask, 8).unwrap_or(0o022) }))
+}
+
+/// The words that run `script` as the other user. Both programs read a password from stdin.
+pub fn escalation_words(escalation: &Escalation, script: &str) -> Result<Vec<String>> {
+    let method = paths::file_name(&escalation.method).trim_start_matches("ansible.builtin.");
+    let user = if escalation.user.is_empty() { "root" } else { &escalation.user };
+    let mut flags = split_words(escalation.flags.as_deref().unwrap_or(if method == "sudo" { "-H" } else { "" }))?;
+    let rest = match (method, &escalation.password) {
+        ("sudo", None) => vec!["-n", "-u", user, "sh", "-c", script],
+        ("sudo", Some(_)) => {
+            flags.retain(|flag| flag != "-n" && flag != "--non-interactive");
+            vec!["-S", "-p", SUDO_PROMPT, "-u", user, "sh", "-c", script]
+        }
+        ("su", _) if user.starts_with('-') => return Err(Error::usage(format!("`{user}` is not a user's name"))),
+        ("su", _) => vec!["-s", "/bin/sh", "-c", script, user],
+        _ => {
+            return Err(Error::usage_with_hint(
+                format!("the become method `{method}` is not supported"),
+                "use sudo or su",
+            ));
+        }
+    };
+    let program = escalation.executable.as_deref().map_or(Ok(vec![method.to_owned()]), split_words)?;
+    Ok(program.into_iter().chain(flags).chain(rest.into_iter().map(str::to_owned)).collect())
+}
+
+/// Replaces the session's shell with one of the other user's. The password is sent only when it is asked for.
+fn escalate(session: &mut Session, escalation: &Escalation, mark: &str, watch: &Watch<'_>) -> Result<()> {
+    let say = |text: &str| format!("printf '\\001{mark} {text}\\n'");
+    let words = escalation_words(escalation, &format!("{}; exec sh", say("ready")))?;
+    let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
+    // What start-up files printed must not be taken for a prompt.
+    session.request(&format!("{} >&2; exec {}", say("quiet"), words.join(" ")));
+    let refused =
+        |cause: &str| Error::failed(format!("cannot become {} with {}: {cause}", escalation.user, escalation.method));
+    let limit = Instant::now() + LOGIN_TIME;
+    let (mut said, mut is_listening, mut has_answered) = (String::new(), false, false);
+    while Instant::now() < limit {
+        watch.check()?;
+        match session.poll(Watch::TICK) {
+            Some(Event::Message { stderr: false, .. }) => return Ok(()),
+            Some(Event::Message { .. }) => is_listening = true,
+            Some(Event::Output { stderr: true, bytes }) if is_listening => said += &String::from_utf8_lossy(&bytes),
+            Some(Event::Closed) => return Err(refused(session.last_words().trim_start_matches(SUDO_PROMPT))),
+            _ => {}
+        }
+        // su's prompt is in the host's language. Unlike a message, it does not end its line.
+        let is_su_prompt = escalation.method.ends_with("su") && said.trim_end_matches(' ').ends_with([':', '：']);
+        if said.ends_with(SUDO_PROMPT) || is_su_prompt {
+            match &escalation.password {
+                None => return Err(refused("a password is required")),
+                Some(_) if has_answered => return Err(refused("the password is incorrect")),
+                Some(password) if password.0.contains('\n') => return Err(refused("the password holds a line break")),
+                Some(password) => session.send(format!("{}\n", password.0).as_bytes()),
+            }
+            (said, has_answered) = (String::new(), true);
+        }
+    }
+    Err(refused(&format!("it did not finish in time: {said}")))
+}

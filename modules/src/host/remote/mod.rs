@@ -1,0 +1,199 @@
+//! A host that is reached through a shell: over SSH, through `become`, or both. `docs/hosts.md` has the protocol.
+
+mod command;
+mod decoder;
+mod files;
+mod gate;
+mod login;
+mod session;
+mod ssh;
+
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use self::gate::Gate;
+use self::session::{Event, Session};
+use super::process::{handle_of, id_in};
+use super::{Account, Change, Connection, Exit, Host, Local, Metadata, Probe, Process, Target};
+use crate::{Error, Result, Watch};
+
+/// How many tasks can use one host at once, as when many hosts delegate to it.
+const SESSIONS: usize = 16;
+
+pub struct Remote {
+    target: Target,
+    machine: String,
+    gate: Gate,
+    pool: Mutex<Pool>,
+}
+
+#[derive(Default)]
+struct Pool {
+    idle: Vec<Session>,
+    account: Option<Arc<Account>>,
+}
+
+/// What a request printed.
+#[derive(Default)]
+struct Reply {
+    stdout: Vec<u8>,
+    /// Its stderr, if it failed.
+    failure: Option<String>,
+}
+
+impl Reply {
+    /// Its stdout. `action` goes after "cannot".
+    fn or_fail(self, action: impl FnOnce() -> String) -> Result<Vec<u8>> {
+        self.failure.map_or(Ok(self.stdout), |cause| Err(Error::failed(format!("cannot {}: {cause}", action()))))
+    }
+}
+
+impl Remote {
+    pub fn new(target: Target) -> Result<Self> {
+        if let Some(escalation) = &target.escalation {
+            login::escalation_words(escalation, "")?;
+        }
+        let machine = target.ssh.as_ref().map(|ssh| format!("{}:{:?}", ssh.address, ssh.port)).unwrap_or_default();
+        Ok(Self { target, machine, gate: Gate::new(SESSIONS), pool: Mutex::default() })
+    }
+
+    fn pool(&self) -> MutexGuard<'_, Pool> {
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn with_session<T>(&self, watch: &Watch<'_>, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        watch.check()?;
+        let _pass = self.gate.enter(watch)?;
+        self.with_extra_session(watch, work)
+    }
+
+    /// Does not wait its turn, so that a task can be stopped while every session is busy.
+    fn with_extra_session<T>(&self, watch: &Watch<'_>, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let idle = std::iter::from_fn(|| self.pool().idle.pop()).find_map(|mut idle| idle.is_usable().then_some(idle));
+        let mut session = match idle {
+            Some(session) => session,
+            None => {
+                let (session, account) = login::open(&self.target, watch)?;
+                self.pool().account = Some(Arc::new(account));
+                session
+            }
+        };
+        let result = work(&mut session);
+        match result {
+            // The other sessions are most likely dead too, without knowing it yet.
+            Err(Error::Unreachable(_)) => self.reset(),
+            _ if session.is_idle() => self.pool().idle.push(session),
+            _ => {}
+        }
+        result
+    }
+
+    fn ask(&self, script: &str, watch: &Watch<'_>) -> Result<Reply> {
+        self.with_session(watch, |session| ask(session, script, watch))
+    }
+}
+
+fn ask(session: &mut Session, script: &str, watch: &Watch<'_>) -> Result<Reply> {
+    let mut stdout = Vec::new();
+    let failure = stream(session, script, watch, |bytes| {
+        stdout.extend(bytes);
+        Ok(())
+    })?;
+    Ok(Reply { stdout, failure })
+}
+
+/// Runs `script` in the session's own shell, and returns its stderr if it fails.
+fn stream(
+    session: &mut Session,
+    script: &str,
+    watch: &Watch<'_>,
+    mut sink: impl FnMut(Vec<u8>) -> Result<()>,
+) -> Result<Option<String>> {
+    if script.contains('\0') {
+        return Err(Error::failed("a path cannot hold a NUL character"));
+    }
+    session.request(&format!("{{ {script}\n}} </dev/null; sp_end $?"));
+    let answer = session.answer(watch, |_, event| match event {
+        Event::Output { stderr: false, bytes } => sink(bytes),
+        _ => Ok(()),
+    })?;
+    Ok((answer.status != 0).then(|| session.last_words()))
+}
+
+impl Host for Remote {
+    fn run(&self, process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit> {
+        command::run(self, process, watch)
+    }
+
+    fn is_alive(&self, handle: &str, watch: &Watch<'_>) -> Result<bool> {
+        let Some(id) = id_in(handle) else { return Ok(false) };
+        let stat = self.ask(&format!("cat /proc/{id}/stat"), watch)?.stdout;
+        Ok(handle_of(&String::from_utf8_lossy(&stat)).is_some_and(|current| current == handle))
+    }
+
+    fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>> {
+        loop {
+            if let Some(account) = self.pool().account.clone() {
+                return Ok(account);
+            }
+            self.with_session(watch, |_| Ok(()))?;
+        }
+    }
+
+    fn stat(&self, path: &str, probe: Probe, watch: &Watch<'_>) -> Result<Option<Metadata>> {
+        files::stat(self, path, probe, watch)
+    }
+
+    fn list(&self, path: &str, watch: &Watch<'_>) -> Result<Vec<(String, Metadata)>> {
+        files::list(self, path, watch)
+    }
+
+    fn read(&self, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) -> Result<()> {
+        files::read(self, path, sink, watch)
+    }
+
+    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
+        files::create(self, path, source, size, watch)
+    }
+
+    fn apply(&self, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+        files::apply(self, changes, watch)
+    }
+
+    fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection> {
+        match &self.target.ssh {
+            Some(ssh) => ssh::forward(ssh, address, port, watch),
+            None => Local.connect(address, port, watch),
+        }
+    }
+
+    fn machine(&self) -> &str {
+        &self.machine
+    }
+
+    fn reset(&self) {
+        self.pool().idle.clear();
+    }
+}
+
+/// A command that prints exactly `bytes`. `printf` is part of the shell, so they are in no process's arguments.
+fn print(bytes: &[u8]) -> String {
+    let mut command = String::from("printf '");
+    for (index, byte) in bytes.iter().enumerate() {
+        match byte {
+            b'%' => command += "%%",
+            b'-' if index == 0 => command += r"\055",
+            b'\'' | b'\\' | 0..=9 | 11..=31 | 127.. => {
+                command.push('\\');
+                command.extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
+            }
+            _ => command.push(char::from(*byte)),
+        }
+    }
+    command + "'"
+}
+
+/// A path as one word that no program takes for an option.
+fn path_word(path: &str) -> String {
+    crate::quote(&if path.starts_with('-') { format!("./{path}") } else { path.to_owned() }).into_owned()
+}

@@ -1,0 +1,108 @@
+//! Logging in over SSH, losing the connection, and `become`.
+
+use serde_json::json;
+use strictplay_modules::host::{Escalation, Ssh, Target, open};
+use strictplay_modules::parameter::Secret;
+use strictplay_modules::{Error, Interrupt, Result, Watch};
+
+use crate::harness::Bench;
+use crate::sshd::Sshd;
+
+fn who(ssh: Ssh, escalation: Option<Escalation>) -> Result<String> {
+    let bench = Bench::on(open(&Target { ssh: Some(ssh), escalation })?);
+    let outcome = bench.try_run("shell", json!({"cmd": "id -un >/dev/stdout"}))?;
+    Ok(outcome.text("stdout").unwrap().to_owned())
+}
+
+#[track_caller]
+fn assert_unreachable(result: Result<String>, cause: &str) {
+    assert!(matches!(&result, Err(Error::Unreachable(message)) if message.contains(cause)), "{result:?}");
+}
+
+#[test]
+fn a_failed_login_has_the_words_of_ssh() {
+    let server = Sshd::start();
+    assert_unreachable(
+        who(Ssh { private_key_file: Some("/dev/null".into()), ..server.login() }, None),
+        "Permission denied",
+    );
+    std::fs::write(server.folder.path().join("known_hosts"), "").unwrap();
+    assert_unreachable(who(server.login(), None), "Host key verification failed");
+    assert_unreachable(
+        who(Ssh { password: Some(Secret("yes".into())), ..server.login() }, None),
+        "Host key verification failed",
+    );
+    assert!(who(Ssh { host_key_checking: Some(false), ..server.login() }, None).is_ok());
+    let login = server.login();
+    drop(server);
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    assert_unreachable(who(login, None), "Connection refused");
+}
+
+#[test]
+fn a_lost_connection_is_not_retried_and_the_next_use_reconnects() {
+    let server = Sshd::start();
+    let bench = Bench::on(server.host());
+    // The parent of the session's shell is the server's process for this connection.
+    let script = "echo ran >>@/log; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 1";
+    assert_unreachable(bench.try_run("shell", json!({"cmd": script})).map(|_| String::new()), "outcome is unknown");
+    assert_eq!(bench.run("command", json!({"cmd": "cat @/log"})).text("stdout"), Some("ran"));
+}
+
+#[test]
+fn many_hosts_log_in_at_once_to_a_default_server() {
+    let server = Sshd::start();
+    std::thread::scope(|scope| {
+        for host in (0..40).map(|_| server.host()) {
+            scope.spawn(move || {
+                assert!(host.account(&Watch::quiet(&Interrupt::default())).unwrap().environment.contains_key("HOME"))
+            });
+        }
+    });
+}
+
+#[test]
+fn passwords_open_ssh_sudo_and_su() {
+    let server = Sshd::with_users();
+    let secret = |text: &str| Some(Secret(text.to_owned())).filter(|_| !text.is_empty());
+    let login = |user: &str, password| Ssh {
+        user: Some(user.into()),
+        password: secret(password),
+        private_key_file: Some("/dev/null".into()),
+        ..server.login()
+    };
+    assert_eq!(who(login("ann", "ann-secret"), None).unwrap(), "ann");
+    assert_unreachable(who(login("ann", "wrong"), None), "Permission denied");
+    for (from, method, user, password, expected) in [
+        ("ann", "sudo", "root", "ann-secret", Ok(())),
+        ("ann", "sudo", "nobody", "ann-secret", Ok(())),
+        ("ann", "sudo", "ann", "not-asked-for", Ok(())),
+        ("ann", "su", "bob", "bob-secret", Ok(())),
+        ("ann", "sudo", "root", "", Err("a password is required")),
+        ("ann", "sudo", "root", "wrong", Err("the password is incorrect")),
+        ("ann", "su", "bob", "", Err("a password is required")),
+        ("ann", "su", "bob", "wrong", Err("Authentication failure")),
+        ("bob", "sudo", "root", "bob-secret", Err("sudoers")),
+    ] {
+        let escalation = Escalation {
+            method: method.into(),
+            user: user.into(),
+            password: secret(password),
+            ..Escalation::default()
+        };
+        match (who(Ssh { user: Some(from.into()), ..server.login() }, Some(escalation)), expected) {
+            (Ok(name), Ok(())) => assert_eq!(name, user),
+            (Err(Error::Failed(message)), Err(cause)) => assert!(message.contains(cause), "{message}"),
+            (result, _) => panic!("{from} {method} {user} with `{password}`: {result:?}"),
+        }
+    }
+}
+
+#[test]
+fn become_works_on_this_machine_and_a_closed_folder_is_no_empty_one() {
+    let escalation = Escalation { method: "sudo".into(), user: "nobody".into(), ..Escalation::default() };
+    let bench = Bench::on(open(&Target { ssh: None, escalation: Some(escalation) }).unwrap());
+    assert_eq!(bench.run("command", json!({"cmd": "id -un"})).text("stdout"), Some("nobody"));
+    crate::sshd::output(&format!("chmod 700 {}", bench.folder.path().display()));
+    assert!(bench.try_run("stat", json!({"path": "@/a/b"})).unwrap_err().to_string().contains("Permission denied"));
+}
