@@ -51,7 +51,7 @@
         dest: "{{ out }}/page"
         block_start_string: "[%"
         block_end_string: "%]"
-        variable_start_string: <<
+        variable_start_string: "<<"
         variable_end_string: ">>"
         newline_sequence: '\r\n'
     - stat: {path: "{{ out }}/{{ item }}"}
@@ -73,8 +73,8 @@
     - copy:
         dest: "{{ out }}/results"
         content: |
-          {% for r in files.results %}
-          {{ [r.item.path, r.changed, r.state, r.mode | default('')] | to_json }}
+          {% for r in files.results if r.item.path != 'dangling' %}
+          {{ [r.item.path, r.changed, r.state | default(''), r.mode | default('')] | to_json }}
           {% endfor %}
           {% for r in copies.results[:10] %}
           {{ [r.item.dest, r.changed, r.dest | replace(out, ''), r.mode | default(''), r.checksum | default('')] | to_json }}

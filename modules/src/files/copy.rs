@@ -64,7 +64,7 @@ impl Copy {
             return self.installation.preserving(found.mode).install(dest, Some(name), content, context);
         }
         let root = if src.ends_with('/') { dest.to_owned() } else { paths::join(dest, name) };
-        let mut outcome = Outcome::unchanged();
+        let mut outcome = Outcome::changed(self.installation.folder_attributes().make_directories(dest, context)?);
         self.copy_tree(&source, &found, &root, &mut Vec::new(), &mut outcome, context)?;
         let dest = if self.remote_src { dest.to_owned() } else { paths::join(dest, "") };
         Ok(describe::summary(outcome, context.stat(&dest, true)?.as_ref()).with("dest", dest))

@@ -80,7 +80,7 @@ impl Call {
 
     fn run(&self, tool: &str, context: &Context<'_>) -> Result<Outcome> {
         let input = self.input(context)?;
-        let mut line = self.full_line(input.is_some(), context)?;
+        let line = self.full_line(input.is_some(), context)?;
         let program = context.expand(self.executable.as_deref().unwrap_or(tool))?;
         let directory = self.chdir.as_deref().map(|directory| context.expand(directory)).transpose()?;
         let start = |line: &CommandLine, watch| {
@@ -90,7 +90,8 @@ impl Call {
         };
         let quiet = context.watch.silent();
         // These forms of `apply` print the same whether or not they change anything.
-        let is_mute = line.has(&["--server-side", "-o", "--output"]);
+        let is_mute = line.has(&["--server-side", "-o", "--output"])
+            || input.as_ref().is_some_and(|text| text.contains("stringData"));
         let is_previewed = line.verb() == "apply" && !line.only_reads() && (context.diff || is_mute);
         let preview = is_previewed.then(|| start(&line.as_diff(), &quiet)).transpose()?;
         let mut actual = line.clone();
@@ -116,9 +117,8 @@ impl Call {
         {
             outcome = outcome.with("json", parsed.clone()).with("result", parsed);
         }
-        line = actual;
-        line.0.insert(0, program);
-        Ok(outcome.with("cmd", line.0))
+        actual.0.insert(0, program);
+        Ok(outcome.with("cmd", actual.0))
     }
 
     fn given_line(&self, strict: bool) -> Result<CommandLine> {

@@ -9,7 +9,7 @@ use brush_parser::ast::{
 use brush_parser::{ParserOptions, SourceSpan, Token};
 
 use super::command::items;
-use crate::limits::SCRIPT_NESTING;
+use crate::limits::{SCRIPT_BLOCKS, SCRIPT_BRACKETS};
 
 /// Byte positions in the whole script.
 pub type Span = Range<usize>;
@@ -27,16 +27,28 @@ impl Source {
     pub fn parse(script: &str, part: Span) -> Result<Self, String> {
         let text = &script[part.clone()];
         let options = ParserOptions::default();
-        refuse_depth(text.chars().map(|character| i32::from(character == '(') - i32::from(character == ')')))?;
+        refuse_depth(
+            text.chars().map(|character| i32::from(character == '(') - i32::from(character == ')')),
+            SCRIPT_BRACKETS,
+        )?;
         // The parser has assertions that odd text can trip.
         let parsed = std::panic::catch_unwind(|| {
             let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options.tokenizer_options())
                 .map_err(|why| why.to_string())?;
-            refuse_depth(tokens.iter().map(|token| match token.to_str() {
-                "{" | "if" | "do" | "case" => 1,
-                "}" | "fi" | "done" | "esac" => -1,
-                _ => 0,
-            }))?;
+            // A keyword is one only at the start of a command.
+            let starts_command = |previous: &Token| {
+                matches!(previous, Token::Operator(..))
+                    || matches!(previous.to_str(), "then" | "else" | "do" | "{" | "if" | "!")
+            };
+            let first_words = tokens.windows(2).filter(|pair| starts_command(&pair[0])).map(|pair| pair[1].to_str());
+            refuse_depth(
+                first_words.map(|word| match word {
+                    "{" | "if" | "do" | "case" => 1,
+                    "}" | "fi" | "done" | "esac" => -1,
+                    _ => 0,
+                }),
+                SCRIPT_BLOCKS,
+            )?;
             let program = brush_parser::parse_tokens(&tokens, &options).map_err(|why| why.to_string())?;
             Ok::<_, String>((tokens, program))
         });
@@ -143,13 +155,13 @@ impl Source {
     }
 }
 
-fn refuse_depth(steps: impl Iterator<Item = i32>) -> Result<(), String> {
+fn refuse_depth(steps: impl Iterator<Item = i32>, limit: usize) -> Result<(), String> {
     let mut depths = steps.scan(0, |depth: &mut usize, step| {
         *depth = depth.saturating_add_signed(step as isize);
         Some(*depth)
     });
-    if depths.any(|depth| depth > SCRIPT_NESTING) {
-        return Err(format!("it is nested more than {SCRIPT_NESTING} deep"));
+    if depths.any(|depth| depth > limit) {
+        return Err(format!("it is nested more than {limit} deep"));
     }
     Ok(())
 }
