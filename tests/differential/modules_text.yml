@@ -12,7 +12,7 @@
       - {line: b=2, regexp: ^nothing}
       - {line: x, search_string: "[main]"}
       - {line: x, insertafter: ^a=}
-      - {line: x, insertafter: ^end}
+      - {line: x, insertafter: nothing}
       - {line: x, insertbefore: ^a=, firstmatch: true}
       - {line: x, insertbefore: BOF}
       - {line: x, insertbefore: nothing}

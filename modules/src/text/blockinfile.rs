@@ -59,10 +59,10 @@ impl Module for Blockinfile {
         };
         let (before, after) = (&lines[..old.start], &lines[old.end..]);
         let mut text = before.concat();
+        let end_line = |text: &mut String| text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
+        end_line(&mut text);
         if is_wanted {
-            let end_line = |text: &mut String| text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
             let needs_blank = |wanted, neighbour: Option<&&str>| wanted && neighbour.is_some_and(|line| *line != "\n");
-            end_line(&mut text);
             text.extend(needs_blank(self.prepend_newline, before.last()).then_some('\n'));
             text += &format!("{begin}\n{}", self.block);
             end_line(&mut text);

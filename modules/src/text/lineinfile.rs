@@ -119,10 +119,7 @@ impl Lineinfile {
             return Ok("");
         }
         if let Some(index) = lines.iter().rposition(|line| self.is_line(line)) {
-            // Only a line that a search was meant to find gets its line break mended.
-            if regexp.is_some() || self.search_string.is_some() {
-                lines[index] = ended(line);
-            }
+            lines[index] = ended(lines[index].clone());
             return Ok("line replaced");
         }
         let anchor = |pattern: &str| {
