@@ -39,6 +39,12 @@ pub trait Controller: Sync {
     fn parse_yaml(&self, text: &str, origin: &str) -> Result<Vec<Document>>;
 
     fn to_yaml(&self, value: &serde_json::Value) -> Result<String>;
+
+    /// Tests the condition that the task gives as `parameter`, with `variables` added to the task's own.
+    /// Returns its truth, and the tree with its leaves' values as text.
+    fn test(&self, parameter: &str, _variables: &Fields) -> Result<(bool, String)> {
+        Err(crate::Error::usage(format!("`{parameter}` needs a playbook to be tested in")))
+    }
 }
 
 /// Jinja settings for one template. `None` is Ansible's default.

@@ -2,11 +2,13 @@
 
 mod access;
 mod clock;
+mod cluster;
 mod commands;
 mod context;
 mod error;
 mod facts;
 pub mod files;
+mod helm;
 pub mod host;
 mod kubernetes;
 pub mod limits;

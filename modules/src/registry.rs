@@ -1,7 +1,14 @@
-use crate::{Definition, commands, facts, files, kubernetes, text};
+use crate::{Definition, cluster, commands, facts, files, helm, kubernetes, text};
 
-static GROUPS: &[&[Definition]] =
-    &[commands::MODULES, facts::MODULES, files::MODULES, kubernetes::MODULES, text::MODULES];
+static GROUPS: &[&[Definition]] = &[
+    cluster::MODULES,
+    commands::MODULES,
+    facts::MODULES,
+    files::MODULES,
+    helm::MODULES,
+    kubernetes::MODULES,
+    text::MODULES,
+];
 
 pub fn all() -> impl Iterator<Item = &'static Definition> {
     GROUPS.iter().copied().flatten()

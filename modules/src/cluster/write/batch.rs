@@ -1,0 +1,317 @@
+//! Writes a task's objects: every check first, and then the writes, each after what it needs.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::checks::problems;
+use super::plan::{Plan, Planner, Style};
+use crate::Note;
+use crate::cluster::api::{Answer, Cluster, Fault, Resource, overlapped};
+use crate::cluster::manifest::Manifest;
+use crate::cluster::object::{Identity, group_and_kind, name, text};
+use crate::cluster::readiness::judge;
+use crate::cluster::waiting::{Purpose, Selection, Target, await_targets};
+
+/// How often a write is planned again after someone else wrote the object first.
+const RACES: u32 = 10;
+const CRD: &str = "CustomResourceDefinition";
+
+pub struct Batch<'a> {
+    pub cluster: &'a Cluster<'a>,
+    pub style: &'a Style,
+    /// False for `state: patched`, which passes over what does not exist.
+    pub is_whole: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Written {
+    /// Null if there was nothing to patch.
+    pub object: Value,
+    pub changed: bool,
+    pub method: &'static str,
+}
+
+/// Objects of one stage are written together, after those of the stages before it.
+fn stage(object: &Value) -> u8 {
+    match group_and_kind(object) {
+        (_, "Namespace" | "Project" | "ProjectRequest" | CRD) => 0,
+        ("", "Pod" | "ReplicationController") => 3,
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => 2,
+        ("", "Secret") if object["type"] == "kubernetes.io/service-account-token" => 2,
+        ("" | "rbac.authorization.k8s.io" | "scheduling.k8s.io" | "storage.k8s.io" | "security.openshift.io", _) => 1,
+        ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => 4,
+        _ => 3,
+    }
+}
+
+/// Whether the absence or old state of `other` explains why `object` was refused.
+fn explains(other: &Value, object: &Value, fault: &Fault) -> bool {
+    let (group, kind) = group_and_kind(object);
+    match text(&other["kind"]) {
+        CRD => {
+            other["spec"]["group"] == group
+                && other["spec"]["names"]["kind"] == kind
+                && matches!(fault, Fault::UnknownKind { .. } | Fault::Refused { .. })
+        }
+        "Namespace" | "Project" | "ProjectRequest" => {
+            object["metadata"]["namespace"] == name(other) && matches!(fault.code(), 403 | 404)
+        }
+        "ServiceAccount" | "Role" | "ClusterRole" | "PriorityClass" | "RuntimeClass" => {
+            let mentions = [format!("\"{}\" not found", name(other)), format!("with name {} was found", name(other))];
+            matches!(fault.code(), 403 | 404) && mentions.iter().any(|words| fault.says(words))
+        }
+        _ => false,
+    }
+}
+
+impl Batch<'_> {
+    /// Fills in `written`, by the manifests' order, as far as it gets.
+    pub async fn write(&self, manifests: &mut [Manifest], written: &mut [Option<Written>]) -> Answer<()> {
+        loop {
+            let resources = self.place(manifests, written).await?;
+            let mut seen = HashSet::new();
+            // An object that is listed twice takes its turns.
+            let due =
+                |index: &usize| written[*index].is_none() && seen.insert(Identity::of(&manifests[*index].object).key());
+            let round: Vec<usize> = (0..manifests.len()).filter(due).collect();
+            if round.is_empty() {
+                return Ok(());
+            }
+            let mut plans = self.check(manifests, &resources, &round).await?;
+            let (mut needed, mut bad) = (HashSet::new(), Vec::new());
+            for (index, manifest) in manifests.iter().enumerate().filter(|(index, _)| written[*index].is_none()) {
+                let own = if self.cluster.context.strict { problems(&manifest.object) } else { Vec::new() };
+                bad.extend(own.iter().map(|problem| manifest.blame(problem)));
+                let Some(Err(fault)) = plans.get(&index).filter(|_| own.is_empty()) else { continue };
+                let is_new =
+                    |other: &usize| plans[other].as_ref().is_ok_and(|plan| plan.is_change) || plans[other].is_err();
+                let causes = round
+                    .iter()
+                    .filter(|other| **other != index && explains(&manifests[**other].object, &manifest.object, fault));
+                let causes: Vec<usize> = causes.copied().filter(is_new).collect();
+                if self.cluster.context.check_mode && (!causes.is_empty() || lacks_a_home(fault)) {
+                    self.cluster
+                        .note(Note::Unverified(manifest.blame(format_args!("no dry run is possible yet: {fault}"))));
+                    let (before, after) = (Value::Null, manifest.object.clone());
+                    plans.insert(
+                        index,
+                        Ok(Plan {
+                            before,
+                            after,
+                            method: "create",
+                            is_change: true,
+                            calls: Vec::new(),
+                            notes: Vec::new(),
+                        }),
+                    );
+                } else if causes.is_empty() {
+                    bad.push(manifest.blame(fault));
+                } else {
+                    needed.extend(causes);
+                }
+            }
+            let mut ready: Vec<(usize, Plan)> = Vec::new();
+            for index in round.iter().filter(|index| needed.is_empty() || needed.contains(*index)) {
+                ready.extend(plans.remove(index).and_then(Result::ok).map(|plan| (*index, plan)));
+            }
+            if bad.is_empty() && ready.is_empty() {
+                bad.push("these objects each need another of them to exist first".to_owned());
+            }
+            ready.sort_by_key(|(index, _)| stage(&manifests[*index].object));
+            for together in ready.chunk_by(|a, b| stage(&manifests[a.0].object) == stage(&manifests[b.0].object)) {
+                if bad.is_empty() {
+                    bad = self.write_stage(together, manifests, &resources, written).await?;
+                }
+            }
+            if !bad.is_empty() {
+                return Err(Fault::failed(report(bad, written, self.cluster.context.check_mode)));
+            }
+        }
+    }
+
+    async fn place(
+        &self,
+        manifests: &mut [Manifest],
+        written: &[Option<Written>],
+    ) -> Answer<Vec<Answer<Arc<Resource>>>> {
+        let (mut resources, mut unknown) = (Vec::new(), HashMap::<_, Fault>::new());
+        for (Manifest { object, .. }, written) in manifests.iter_mut().zip(written) {
+            let kind = (object["apiVersion"].to_string(), object["kind"].to_string());
+            let lacks = [("kind", &object["kind"]), ("metadata.name", &object["metadata"]["name"])]
+                .into_iter()
+                .find(|(_, it)| text(it).is_empty());
+            resources.push(match (lacks, unknown.get(&kind)) {
+                (Some((field, _)), _) if written.is_none() => {
+                    Err(Fault::failed(format!("{field}: must be given, as text")))
+                }
+                (_, Some(fault)) => Err(fault.clone()),
+                _ => match self.cluster.place(object).await {
+                    Err(fault @ Fault::UnknownKind { .. }) => Err(unknown.entry(kind).or_insert(fault).clone()),
+                    placed => Ok(placed?),
+                },
+            });
+        }
+        Ok(resources)
+    }
+
+    async fn check(
+        &self,
+        manifests: &[Manifest],
+        resources: &[Answer<Arc<Resource>>],
+        round: &[usize],
+    ) -> Answer<HashMap<usize, Answer<Plan>>> {
+        let readable = round
+            .iter()
+            .filter_map(|index| Some((resources[*index].as_ref().ok()?, Identity::of(&manifests[*index].object))));
+        let readable: Vec<_> = readable.filter(|(resource, _)| resource.allows("get")).collect();
+        let selections = Selection::covering(readable.iter().map(|(resource, object)| (*resource, object)));
+        let mut live = HashMap::new();
+        for (selection, answer) in
+            selections.iter().zip(overlapped(selections.iter().map(|it| it.read(self.cluster))).await)
+        {
+            match answer {
+                Ok(objects) => live.extend(objects.into_iter().map(|it| (Identity::of(&it).key(), Ok(it)))),
+                Err(fault @ Fault::Refused { .. }) => {
+                    live.extend(selection.names.iter().map(|it| (selection.identity(it).key(), Err(fault.clone()))))
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        let plans = round.iter().map(async |index| {
+            let object = &manifests[*index].object;
+            let live = live.get(&Identity::of(object).key()).cloned().unwrap_or(Ok(Value::Null));
+            (*index, async { self.plan(resources[*index].as_ref().map_err(Fault::clone)?, object, live?).await }.await)
+        });
+        Ok(overlapped(plans).await.into_iter().collect())
+    }
+
+    /// Plans again if the object moved on between the read and the dry run, which would look like a change.
+    async fn plan(&self, resource: &Resource, manifest: &Value, mut live: Value) -> Answer<Plan> {
+        let planner = Planner { cluster: self.cluster, style: self.style, resource, is_whole: self.is_whole };
+        let version = |object: &Value| object["metadata"]["resourceVersion"].clone();
+        let mut races = 0;
+        loop {
+            self.cluster.conceal(&live);
+            if live.is_null() && !self.is_whole {
+                let notes =
+                    vec![Note::Warning(format!("{} was not patched, as it does not exist", Identity::of(manifest)))];
+                return Ok(Plan {
+                    before: Value::Null,
+                    after: live,
+                    method: "update",
+                    is_change: false,
+                    calls: Vec::new(),
+                    notes,
+                });
+            }
+            let plan = planner.plan(manifest, live).await;
+            let is_outdated = match &plan {
+                Ok(plan) => plan.is_change && !plan.before.is_null() && version(&plan.before) != version(&plan.after),
+                Err(fault) => fault.is_race(),
+            };
+            if !is_outdated || races == RACES {
+                return plan;
+            }
+            races += 1;
+            live = self.read_again(resource, manifest, races).await?;
+        }
+    }
+
+    async fn read_again(&self, resource: &Resource, manifest: &Value, races: u32) -> Answer<Value> {
+        tokio::time::sleep(Duration::from_millis(10) * (races - 1).pow(2)).await;
+        Ok(self.cluster.get(resource.path_of(&Identity::of(manifest))).await?.unwrap_or_default())
+    }
+
+    /// Returns a line for each write that failed.
+    async fn write_stage(
+        &self,
+        plans: &[(usize, Plan)],
+        manifests: &[Manifest],
+        resources: &[Answer<Arc<Resource>>],
+        written: &mut [Option<Written>],
+    ) -> Answer<Vec<String>> {
+        let writes = plans.iter().map(async |(index, plan)| match &resources[*index] {
+            Ok(resource) if !self.cluster.context.check_mode => {
+                self.carry_out(resource, &manifests[*index].object, plan).await
+            }
+            _ => self.conclude(plan, plan.after.clone()),
+        });
+        let (mut bad, mut definitions) = (Vec::new(), Vec::new());
+        for ((index, _), answer) in plans.iter().zip(overlapped(writes).await) {
+            match answer {
+                Ok(done) if done.changed && done.object["kind"] == CRD && !self.cluster.context.check_mode => {
+                    definitions
+                        .push(Target { object: Identity::of(&written[*index].insert(done).object), token: None });
+                }
+                Ok(done) => written[*index] = Some(done),
+                Err(fault) => bad.push(manifests[*index].blame(fault)),
+            }
+        }
+        if !definitions.is_empty() {
+            let waited =
+                await_targets(self.cluster, definitions.iter(), Purpose::Readiness, Duration::from_secs(60), judge)
+                    .await?;
+            for definition in waited.objects.iter().filter(|_| waited.failure.is_none()) {
+                self.cluster.await_discovery(definition).await?;
+            }
+            bad.extend(waited.failure);
+        }
+        Ok(bad)
+    }
+
+    async fn carry_out(&self, resource: &Resource, manifest: &Value, first: &Plan) -> Answer<Written> {
+        let (mut replanned, mut races) = (None, 0);
+        loop {
+            let plan = replanned.as_ref().unwrap_or(first);
+            let mut stored = Ok(plan.before.clone());
+            for call in &plan.calls {
+                if stored.is_ok() {
+                    stored = self.cluster.send(call).await;
+                }
+            }
+            match stored {
+                Err(fault) if fault.is_race() && !resource.allows("get") => {
+                    return Ok(Written { object: manifest.clone(), changed: false, method: plan.method });
+                }
+                Err(fault) if (fault.is_race() || (fault.code() == 404 && !plan.before.is_null())) && races < RACES => {
+                    races += 1
+                }
+                stored => return self.conclude(plan, stored?),
+            }
+            replanned = Some(self.plan(resource, manifest, self.read_again(resource, manifest, races).await?).await?);
+        }
+    }
+
+    fn conclude(&self, plan: &Plan, object: Value) -> Answer<Written> {
+        self.cluster.conceal(&object);
+        plan.notes.iter().for_each(|note| self.cluster.note(note.clone()));
+        if plan.is_change {
+            self.cluster.record_change(&plan.before, &object)?;
+        }
+        Ok(Written { object, changed: plan.is_change, method: plan.method })
+    }
+}
+
+/// In check mode, an earlier task may have been going to make the kind or the namespace.
+fn lacks_a_home(fault: &Fault) -> bool {
+    match fault {
+        Fault::UnknownKind { api_version, .. } => {
+            !crate::cluster::object::is_built_in(crate::cluster::object::group_of(api_version))
+        }
+        _ => fault.code() == 404 && fault.says("namespaces \""),
+    }
+}
+
+fn report(mut lines: Vec<String>, written: &[Option<Written>], is_check: bool) -> String {
+    let changed = written.iter().flatten().filter(|it| it.changed && !is_check);
+    let names: Vec<String> = changed.map(|it| Identity::of(&it.object).to_string()).collect();
+    if !names.is_empty() {
+        lines.push(format!("already written: {}", names.join(", ")));
+    } else if written.len() > 1 {
+        lines.push("nothing was written".to_owned());
+    }
+    lines.join("\n")
+}

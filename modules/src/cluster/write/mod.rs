@@ -1,0 +1,18 @@
+//! Checking objects, and then writing them.
+
+mod batch;
+mod checks;
+mod deletion;
+mod fields;
+mod ownership;
+mod plan;
+mod prune;
+mod quantity;
+mod transitions;
+
+pub use batch::{Batch, Written};
+pub use checks::problems;
+pub use deletion::{DeleteOptions, await_deletion, delete};
+pub use plan::{MERGE_MANAGER, Style, differs};
+pub use prune::Inventory;
+pub use transitions::Transition;
