@@ -1,9 +1,31 @@
 //! Runs Ansible playbooks with strict failure semantics. `docs/architecture.md` shows how the parts fit.
 
+pub mod cli;
+pub mod collection;
+pub mod condition;
+pub mod config;
+pub mod digest;
+pub mod event;
+pub mod excerpt;
+pub mod exit;
+pub mod files;
+pub mod inventory;
+pub mod journal;
+pub mod key_value;
 pub mod limits;
+pub mod output;
+pub mod pause;
+pub mod playbook;
 pub mod problem;
+pub mod prompt;
+pub mod report;
+pub mod resume;
+pub mod run;
+pub mod secrets;
 pub mod source;
 pub mod spelling;
 pub mod template;
+pub mod vars;
 pub mod vault;
+pub mod verdict;
 pub mod yaml;

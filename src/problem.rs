@@ -20,6 +20,8 @@ pub struct Details {
     pub related: Vec<(Position, String)>,
     /// Set when the cause is an undefined value: the name of the variable, or of the missing attribute.
     pub undefined: Option<String>,
+    /// The stable name of this kind of problem, as `strictplay check` reports it.
+    pub code: Option<&'static str>,
 }
 
 impl Problem {
@@ -37,6 +39,12 @@ impl Problem {
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    #[must_use]
+    pub fn code(mut self, code: &'static str) -> Self {
+        self.0.code = Some(code);
         self
     }
 
@@ -89,4 +97,14 @@ impl From<strictplay_modules::Error> for Problem {
         }
         problem
     }
+}
+
+/// Drops repeats, which a file that is reached twice gives, and sorts the rest by place.
+pub fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
+    let key = |problem: &Problem| {
+        (problem.at.as_ref().map(|at| (at.source.path.clone(), at.offset)), problem.message.clone())
+    };
+    problems.sort_by_cached_key(key);
+    problems.dedup_by_key(|problem| key(problem));
+    problems
 }

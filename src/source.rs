@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use strictplay_modules::start_folder;
+
 use crate::limits;
 use crate::problem::{Problem, Result};
 
@@ -56,7 +58,7 @@ impl Source {
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     use std::io::Read;
     let mut bytes = Vec::new();
-    std::fs::File::open(path)
+    std::fs::File::open(absolute(path))
         .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|cause| Problem::new(format!("cannot read {}: {cause}", display(path))))?;
     if bytes.len() > limits::FILE_BYTES {
@@ -67,8 +69,9 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The path from the root, with `.` and `..` resolved as text.
 pub fn absolute(path: &Path) -> PathBuf {
+    let whole = if path.is_absolute() { path.to_owned() } else { start_folder().join(path) };
     let mut resolved = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+    for component in whole.components() {
         if component != std::path::Component::ParentDir || resolved.is_symlink() || !resolved.pop() {
             resolved.push(component);
         }
@@ -76,9 +79,9 @@ pub fn absolute(path: &Path) -> PathBuf {
     resolved
 }
 
-/// The path as the user would type it: relative, if it is under the current folder.
+/// The path as the user would type it: relative, if it is under the folder that the run was started from.
 pub fn display(path: &Path) -> String {
-    let here = std::env::current_dir().unwrap_or_default();
+    let here = start_folder();
     path.strip_prefix(here).ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
 }
 

@@ -19,6 +19,7 @@ pub mod paths;
 pub mod python_regex;
 mod registry;
 mod shell;
+mod start_folder;
 mod text;
 mod watch;
 mod words;
@@ -29,6 +30,7 @@ pub use host::Host;
 pub use module::{Definition, Module, Signature};
 pub use outcome::{Diff, FollowUp, Note, Outcome};
 pub use registry::{all, find};
+pub use start_folder::{enter_playbook_folder, start_folder};
 pub use watch::{Interrupt, Progress, Watch};
 pub use words::{quote, split_words};
 

@@ -48,7 +48,7 @@ pub(super) fn evaluate_file(
 /// The error lists where it looked.
 pub fn find_file(scope: &dyn Scope, folder: &str, name: &str) -> Result<PathBuf> {
     let places = candidates(scope, folder, name);
-    places.iter().find(|path| path.exists()).cloned().ok_or_else(|| not_found(name, &places))
+    places.iter().find(|path| scope.has_file(path)).cloned().ok_or_else(|| not_found(name, &places))
 }
 
 pub(super) fn candidates(scope: &dyn Scope, folder: &str, name: &str) -> Vec<PathBuf> {
@@ -128,6 +128,10 @@ impl Scope for FileScope {
 
     fn module_name(&self) -> Option<&str> {
         self.outer.module_name()
+    }
+
+    fn has_file(&self, path: &Path) -> bool {
+        self.outer.has_file(path)
     }
 
     fn read_file(&self, path: &Path) -> Result<Vec<u8>> {

@@ -24,6 +24,11 @@ pub trait Scope: Send + Sync {
         None
     }
 
+    /// Whether [`read_file`](Self::read_file) has something for this path. A resumed run remembers removed files.
+    fn has_file(&self, path: &Path) -> bool {
+        path.exists()
+    }
+
     /// Reads a file, decrypting it if it is a vault. Lookups read through here, so that resume knows their inputs.
     fn read_file(&self, path: &Path) -> Result<Vec<u8>>;
 

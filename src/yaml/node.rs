@@ -43,6 +43,11 @@ impl Node {
         Self { kind: Kind::Scalar(value.into()), at: at.clone() }
     }
 
+    pub fn map_of<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>, at: &Position) -> Self {
+        let entry = |(name, value)| Entry { key: Self::scalar(name, at), value };
+        Self { kind: Kind::Map(entries.into_iter().map(entry).collect()), at: at.clone() }
+    }
+
     pub fn as_scalar(&self) -> Option<&Value> {
         match &self.kind {
             Kind::Scalar(value) | Kind::Unsafe(value) => Some(value),

@@ -180,7 +180,7 @@ fn changed(call: &Call<'_>) -> Result<Value> {
 
 fn on_disk(call: &Call<'_>, holds: fn(&Path) -> bool) -> Result<Value> {
     let path = call.input.as_str().ok_or_else(|| value::expected("a path", call.input))?;
-    call.draw(|| Ok(holds(Path::new(path)).into()))
+    call.draw(|| Ok(holds(&strictplay_modules::start_folder().join(path)).into()))
 }
 
 fn is_mount(path: &Path) -> bool {

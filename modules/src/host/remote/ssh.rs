@@ -151,6 +151,7 @@ fn write_askpass() -> io::Result<TempPath> {
 /// For each option, ssh takes the first value, so the user's arguments go before the defaults.
 fn command(ssh: &Ssh, timeout: u64, askpass: Option<&TempPath>) -> Command {
     let mut command = Command::new(ssh.executable.as_deref().unwrap_or("ssh"));
+    command.current_dir(crate::start_folder());
     command.args(["-o", "RemoteCommand=none"]).args(&ssh.arguments);
     let port = ssh.port.map(|port| port.to_string());
     for (flag, value) in [("-p", &port), ("-l", &ssh.user), ("-i", &ssh.private_key_file)] {

@@ -53,7 +53,7 @@ fn path(value: &Value) -> Result<&str> {
 }
 
 fn absolute(path: &str) -> PathBuf {
-    std::env::current_dir().unwrap_or_default().join(path)
+    strictplay_modules::start_folder().join(path)
 }
 
 fn parts(path: &str) -> impl Iterator<Item = &str> {

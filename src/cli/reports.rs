@@ -1,0 +1,49 @@
+//! Opens the reports that the flags ask for.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+
+use super::arguments::OutputArguments;
+use crate::config::Config;
+use crate::problem::{Problem, Result};
+use crate::report::{JsonLines, Reporter, Terminal, TerminalOptions};
+
+pub fn open(arguments: &OutputArguments, config: &Config, only_recap: bool) -> Result<Vec<Box<dyn Reporter>>> {
+    let options = TerminalOptions {
+        verbosity: arguments.verbose,
+        hides_skipped: config.flag("display_skipped_hosts")? == Some(false),
+        hides_ok: config.flag("display_ok_hosts")? == Some(false),
+        streams: arguments.stream,
+        only_recap,
+        width: terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()),
+    };
+    let is_stdout_taken = arguments.json.as_deref() == Some(Path::new("-"));
+    let screen: Box<dyn Write + Send> = match is_stdout_taken {
+        true => Box::new(AutoStream::auto(std::io::stderr())),
+        false => Box::new(AutoStream::auto(std::io::stdout())),
+    };
+    let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(screen, options))];
+    for path in config.paths("log_path") {
+        let log = File::options().append(true).create(true).open(&path).map_err(|cause| unwritable(&path, &cause))?;
+        reporters.push(Box::new(Terminal::new(Box::new(AutoStream::new(log, ColorChoice::Never)), options)));
+    }
+    if let Some(path) = &arguments.json {
+        reporters.push(Box::new(JsonLines::new(if is_stdout_taken {
+            Box::new(std::io::stdout())
+        } else {
+            Box::new(create(path)?)
+        })));
+    }
+    Ok(reporters)
+}
+
+fn create(path: &Path) -> Result<File> {
+    File::create(path).map_err(|cause| unwritable(path, &cause))
+}
+
+fn unwritable(path: &Path, cause: &std::io::Error) -> Problem {
+    Problem::new(format!("cannot write {}: {cause}", path.display()))
+}
