@@ -89,7 +89,7 @@ fn client(profile: &Profile, user: &Value, dialer: Dialer, multiplexes: bool) ->
 fn tunnel(profile: &Profile, server: &Uri, dialer: &Dialer) -> Result<Option<Tunnel<Dialer>>, BoxError> {
     let rules =
         Matcher::builder().all(text(&profile.cluster["proxy-url"])).no(profile.no_proxy.clone().unwrap_or_default());
-    let Some(proxy) = rules.build_lossy().intercept(server) else { return Ok(None) };
+    let Some(proxy) = rules.build_strict()?.intercept(server) else { return Ok(None) };
     if proxy.uri().scheme_str() != Some("http") {
         return Err("only an http:// proxy is supported".into());
     }
