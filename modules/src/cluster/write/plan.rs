@@ -216,7 +216,7 @@ impl Planner<'_> {
             let left = self.cluster.send(&plain).await.map(|plain| ownership.leftovers(&live, &plan.after, &plain));
             plan.notes.extend(left.ok().filter(|left| !left.is_empty()).map(|left| {
                 let object = Identity::of(&manifest);
-                Note::Warning(format!("{object} keeps fields that its manifest lacks: {}", left.join(", ")))
+                Note::Unverified(format!("{object} keeps fields that its manifest lacks: {}", left.join(", ")))
             }));
         }
         Ok(())

@@ -140,7 +140,8 @@ impl<'a> Inventory<'a> {
             return Ok((true, None));
         };
         if let Some(other) = self.foreign_content(&live, missing).await? {
-            self.cluster.note(Note::Warning(format!("{} was not pruned, as {other} would go with it", member.object)));
+            self.cluster
+                .note(Note::Unverified(format!("{} was not pruned, as {other} would go with it", member.object)));
             return Ok((false, None));
         }
         Ok((true, delete(self.cluster, &resource, &live, &DeleteOptions::default()).await?.map(|_| live)))

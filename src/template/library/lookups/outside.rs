@@ -73,7 +73,7 @@ fn fetch(call: &Call<'_>, url: &str) -> Result<Vec<Value>> {
 
 fn cluster(call: &Call<'_>) -> Result<Value> {
     if call.get("cluster_info").is_some() {
-        return fail("`cluster_info` is not supported; use the `k8s_cluster_info` module");
+        return cluster_info(call);
     }
     let selectors = |name| {
         Ok::<_, crate::problem::Problem>(
@@ -95,7 +95,23 @@ fn cluster(call: &Call<'_>) -> Result<Value> {
             json!({"api_version": object["apiVersion"], "kind": object["kind"], "name": name, "namespace": namespace});
     }
     let outcome = call_module(call, "kubernetes.core.k8s_info", arguments)?;
+    if let Some(refusal) = outcome.text("msg") {
+        return fail(refusal);
+    }
     Ok(outcome.fields.get("resources").map_or_else(|| list::<Value>([]), from_json))
+}
+
+fn cluster_info(call: &Call<'_>) -> Result<Value> {
+    let about = serde_json::Value::from(call_module(call, "kubernetes.core.k8s_cluster_info", json!({}))?.fields);
+    let versions = about["apis"].as_object().into_iter().flat_map(Fields::keys);
+    let mut groups: Vec<&str> =
+        versions.map(|version| version.split_once('/').map_or("", |(group, _)| group)).collect();
+    groups.dedup();
+    match &*call.text("cluster_info")? {
+        "version" => Ok(list([from_json(&about["version"]["server"])])),
+        "api_groups" => Ok(list(groups)),
+        _ => fail("`cluster_info` is `version` or `api_groups`"),
+    }
 }
 
 fn kustomize(call: &Call<'_>) -> Result<Value> {
