@@ -2,6 +2,7 @@
 
 mod chart;
 mod info;
+mod recovery;
 mod release;
 mod repository;
 mod status;

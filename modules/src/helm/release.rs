@@ -1,14 +1,12 @@
-use indexmap::IndexMap;
-
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::chart::{Chart, digest};
-use super::status::Revision;
+use super::recovery::recover;
+use super::status::{Revision, diffs};
 use super::tool::{Connection, Helm, Line, Reply, parse};
 use super::values::{Values, secrets};
-use crate::cluster::{Cluster, Fault, Identity, Ignored, Settling, diff, explain_unready, items, settle, text};
-use crate::{Context, Diff, Module, Note, Outcome, Progress, Result, choices, parameters};
+use crate::cluster::{Cluster, Fault, Identity, Ignored, Settling, explain_unready, settle, text};
+use crate::{Context, Module, Note, Outcome, Progress, Result, choices, parameters};
 
 choices! {
     pub enum State { Present = "present", Absent = "absent" }
@@ -110,7 +108,7 @@ impl Release {
         let (line, values) = self.values.add_to(self.upgrade_line(&reference), context)?;
         hidden.extend(secrets(&values));
         if let Some(stuck) = current.take_if(|revision| revision.state().starts_with("pending")) {
-            if let Some(outcome) = self.recover(helm, &stuck)? {
+            if let Some(outcome) = recover(&self.release_name, &stuck, self.recover_pending, helm)? {
                 return Ok(outcome);
             }
             current = Revision::of(&self.release_name, helm)?;
@@ -118,10 +116,15 @@ impl Release {
         let values = values.to_string();
         let rehearsal =
             helm.run(&line.clone().option("dry-run", ["server"]).option("output", ["json"]), Some(&values))?;
-        if rehearsal.rc != 0 {
+        // A dry run does not install the chart's CRDs, so it cannot know their kinds.
+        let needs_own_crds = rehearsal.rc != 0 && rehearsal.stderr.contains("ensure CRDs are installed first");
+        if rehearsal.rc != 0 && !needs_own_crds {
             return Ok(Reply { stdout: String::new(), ..rehearsal }.outcome(false));
+        } else if needs_own_crds && context.check_mode {
+            let notes = vec![Note::Unverified(format!("release {}: {}", self.release_name, rehearsal.stderr.trim()))];
+            return Ok(Outcome { notes, ..Outcome::changed(true) });
         }
-        let wanted = Revision(parse(&rehearsal.stdout)?);
+        let wanted = Revision(if needs_own_crds { Value::Null } else { parse(&rehearsal.stdout)? });
         hidden.extend(wanted.secrets(context));
         let description = digest(&reference, context)?.map(|digest| format!("Chart content {digest}"));
         let is_same = |current: &Revision| {
@@ -133,7 +136,11 @@ impl Release {
             current.state() == "deployed" && has_same_input && (has_same_files || renders_same) && !self.force
         };
         let is_change = !current.as_ref().is_some_and(is_same);
-        let diffs = if is_change && context.diff { diffs(current.as_ref(), &wanted, context)? } else { Vec::new() };
+        let diffs = if is_change && context.diff && !needs_own_crds {
+            diffs(current.as_ref(), &wanted, context)?
+        } else {
+            Vec::new()
+        };
         let mut outcome = if is_change && !context.check_mode {
             (context.watch.progress)(Progress::Waiting(&format!("helm to deploy {}", self.release_name)));
             let reply =
@@ -180,29 +187,6 @@ impl Release {
         Ok(line.flag("force-conflicts", self.force_conflicts).option("server-side", server_side))
     }
 
-    /// Returns the task's outcome, unless the way is now clear for an upgrade.
-    fn recover(&self, helm: &Helm<'_>, stuck: &Revision) -> Result<Option<Outcome>> {
-        let (name, namespace) = (&self.release_name, &self.release_namespace);
-        let history = helm.json(Line::on(&["history"], &[name]))?;
-        let good = items(&history).iter().rfind(|it| matches!(text(&it["status"]), "deployed" | "superseded"));
-        let revision = good.map(|it| it["revision"].to_string());
-        let (verb, subjects) =
-            revision.as_ref().map_or(("uninstall", vec![&**name]), |it| ("rollback", vec![name, it]));
-        if !self.recover_pending {
-            let since = text(&stuck.0["info"]["last_deployed"]).parse().unwrap_or_else(|_| Timestamp::now());
-            let age = jiff::SignedDuration::from_secs(Timestamp::now().duration_since(since).as_secs());
-            return Ok(Some(Outcome::failed(format!(
-                "release {name} has been {} for {age:#}. If no other Helm is at work on it, run \
-                 `helm {verb} {} --namespace {namespace}` or set `recover_pending: true`",
-                stuck.state(),
-                subjects.join(" "),
-            ))));
-        } else if helm.context.check_mode {
-            return Ok(Some(Outcome::changed(true)));
-        }
-        helm.output(&Line::on(&[verb], &subjects)).map(|_| None)
-    }
-
     /// Has the release's objects judged, or if Helm failed, adds what is wrong with them.
     fn verify(&self, helm: &Helm<'_>, revision: &Revision, mut outcome: Outcome) -> Result<Outcome> {
         let unread = |origin| outcome.notes.push(Note::Unverified(format!("{origin}: its YAML cannot be read")));
@@ -234,17 +218,4 @@ impl Release {
             Ok(outcome)
         })
     }
-}
-
-fn diffs(current: Option<&Revision>, wanted: &Revision, context: &Context<'_>) -> Result<Vec<Diff>> {
-    let old = current.filter(|it| it.state() != "uninstalled").map(|it| it.objects(context, drop)).unwrap_or_default();
-    let mut old: IndexMap<String, Value> =
-        old.into_iter().map(|object| (Identity::of(&object).key(), object)).collect();
-    let kept = wanted
-        .objects(context, drop)
-        .into_iter()
-        .map(|new| (old.swap_remove(&Identity::of(&new).key()).unwrap_or_default(), new));
-    let mut pairs: Vec<(Value, Value)> = kept.collect();
-    pairs.extend(old.into_values().map(|old| (old, Value::Null)));
-    pairs.iter().filter(|(old, new)| old != new).map(|(old, new)| diff(old, new, context)).collect()
 }

@@ -1,12 +1,13 @@
 //! What Helm knows of a release.
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::tool::{Helm, Line, parse};
 use super::values::secrets;
-use crate::cluster::{flatten, items, text};
+use crate::cluster::{Identity, diff, flatten, items, text};
 use crate::kubernetes::secret_values;
-use crate::{Context, Result};
+use crate::{Context, Diff, Result};
 
 /// A revision, as Helm prints it in JSON.
 #[derive(Debug, Clone)]
@@ -80,4 +81,17 @@ pub fn objects(manifest: &str, context: &Context<'_>, mut unread: impl FnMut(Str
         context.controller.parse_yaml(document, origin).map_err(|_| unread(origin.to_owned())).unwrap_or_default()
     });
     documents.flat_map(|document| flatten(document.value)).filter(Value::is_object).collect()
+}
+
+pub fn diffs(current: Option<&Revision>, wanted: &Revision, context: &Context<'_>) -> Result<Vec<Diff>> {
+    let old = current.filter(|it| it.state() != "uninstalled").map(|it| it.objects(context, drop)).unwrap_or_default();
+    let mut old: IndexMap<String, Value> =
+        old.into_iter().map(|object| (Identity::of(&object).key(), object)).collect();
+    let kept = wanted
+        .objects(context, drop)
+        .into_iter()
+        .map(|new| (old.swap_remove(&Identity::of(&new).key()).unwrap_or_default(), new));
+    let mut pairs: Vec<(Value, Value)> = kept.collect();
+    pairs.extend(old.into_values().map(|old| (old, Value::Null)));
+    pairs.iter().filter(|(old, new)| old != new).map(|(old, new)| diff(old, new, context)).collect()
 }

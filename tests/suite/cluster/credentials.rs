@@ -68,3 +68,26 @@ fn objects_are_verified_after_their_kubeconfig_is_gone() {
     let test = with_gadget(test.on_cluster());
     test.sh("mv \"$KUBECONFIG\" copy && strictplay play.yml").succeeds().recap_has("no status to judge");
 }
+
+#[test]
+fn a_remote_host_dials_the_server_itself() {
+    let test = Test::playbook(
+        r#"
+        - hosts: far
+          gather_facts: false
+          vars:
+            here: "{{ playbook_dir }}"
+            ansible_ssh_common_args: >-
+              -F none -i {{ here }}/key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null
+              -o 'ProxyCommand=/usr/sbin/sshd -i -f {{ here }}/sshd.conf -E {{ here }}/sshd.log'
+          tasks:
+            - k8s: {kind: ConfigMap, name: made, kubeconfig: "{{ lookup('env', 'KUBECONFIG') }}"}"#,
+    )
+    .on_cluster();
+    let settings =
+        r#"printf '%s\n' "HostKey $PWD/key" "AuthorizedKeysFile $PWD/key.pub" 'StrictModes no' 'LogLevel DEBUG'"#;
+    test.sh(&format!("mkdir -p /run/sshd; ssh-keygen -q -t ed25519 -N '' -f key && {settings} >sshd.conf")).succeeds();
+    test.run("play.yml -i far,").succeeds();
+    test.sh("kubectl get configmap made").succeeds();
+    assert!(test.read("sshd.log").contains("direct-tcpip"));
+}

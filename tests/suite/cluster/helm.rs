@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{StandIn, deployment};
-use crate::support::Test;
+use crate::support::{REPOSITORY, Test};
 
 const RELEASE: &str = "- helm: {name: web, chart_ref: ./chart, namespace: \"{{ lookup('env', 'NS') }}\"";
 
@@ -100,4 +100,17 @@ fn a_chart_is_rendered_from_a_repository() {
         until port=$(grep -om1 'port [0-9]*' served); do sleep 0.1; done
         strictplay play.yml -e port=${port#port }"#)
         .succeeds();
+}
+
+#[test]
+fn a_chart_may_bring_its_own_namespace_and_crds() {
+    let test =
+        with_chart("- helm: {name: web, chart_ref: chart, namespace: '{{ ns }}', create_namespace: true, wait: false}");
+    let definition =
+        std::fs::read_to_string(format!("{REPOSITORY}/examples/incidents/files/machine-set-crd.yml")).unwrap();
+    test.write("chart/crds/crd.yaml", &definition.replace("example.test", "chart.test"));
+    test.write("chart/templates/pool.yaml", "apiVersion: chart.test/v1\nkind: MachineSet\nmetadata: {name: pool}\n");
+    test.run("play.yml -e ns=$NS-new --check").succeeds().recap_has("changed=1");
+    test.run("play.yml -e ns=$NS-new").succeeds().recap_has("changed=1");
+    test.run("play.yml -e ns=$NS-new").succeeds().recap_has("changed=0");
 }

@@ -6,7 +6,7 @@ use super::preparation::{append_hash, drop_repeated_variables, encode_secret, ge
 use super::query::presented;
 use crate::cluster::api::{Access, Answer, Cluster, Fault, overlapped};
 use crate::cluster::manifest::{Manifest, Naming, Sources};
-use crate::cluster::object::{Identity, name};
+use crate::cluster::object::{Identity, group_and_kind, is_built_in, name};
 use crate::cluster::waiting::{Selection, Waiting, settle};
 use crate::cluster::write::{Batch, DeleteOptions, Inventory, Style, Written, await_deletion, delete};
 use crate::cluster::{FieldPath, Ignored};
@@ -168,11 +168,7 @@ impl K8s {
             }
             let resource = match cluster.place(&mut manifest.object).await {
                 // No object outlives its CRD. Any other unknown kind is a slip.
-                Err(fault @ Fault::UnknownKind { .. })
-                    if !crate::cluster::object::is_built_in(
-                        crate::cluster::object::group_and_kind(&manifest.object).0,
-                    ) =>
-                {
+                Err(fault @ Fault::UnknownKind { .. }) if !is_built_in(group_and_kind(&manifest.object).0) => {
                     cluster.note(Note::Warning(manifest.blame(format_args!("nothing was deleted: {fault}"))));
                     continue;
                 }

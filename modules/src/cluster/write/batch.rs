@@ -7,17 +7,14 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::checks::problems;
-use super::plan::{Plan, Planner, Style};
+use super::order::{CRD, explains, lacks_a_home, stage};
+use super::plan::{Plan, Style};
 use crate::Note;
 use crate::cluster::api::{Answer, Cluster, Fault, Resource, overlapped};
 use crate::cluster::manifest::Manifest;
-use crate::cluster::object::{Identity, group_and_kind, name, text};
+use crate::cluster::object::{Identity, text};
 use crate::cluster::readiness::judge;
 use crate::cluster::waiting::{Purpose, Selection, Target, await_targets};
-
-/// How often a write is planned again after someone else wrote the object first.
-const RACES: u32 = 10;
-const CRD: &str = "CustomResourceDefinition";
 
 pub struct Batch<'a> {
     pub cluster: &'a Cluster<'a>,
@@ -32,39 +29,6 @@ pub struct Written {
     pub object: Value,
     pub changed: bool,
     pub method: &'static str,
-}
-
-/// Objects of one stage are written together, after those of the stages before it.
-fn stage(object: &Value) -> u8 {
-    match group_and_kind(object) {
-        (_, "Namespace" | "Project" | "ProjectRequest" | CRD) => 0,
-        ("", "Pod" | "ReplicationController") => 3,
-        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => 2,
-        ("", "Secret") if object["type"] == "kubernetes.io/service-account-token" => 2,
-        ("" | "rbac.authorization.k8s.io" | "scheduling.k8s.io" | "storage.k8s.io" | "security.openshift.io", _) => 1,
-        ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => 4,
-        _ => 3,
-    }
-}
-
-/// Whether the absence or old state of `other` explains why `object` was refused.
-fn explains(other: &Value, object: &Value, fault: &Fault) -> bool {
-    let (group, kind) = group_and_kind(object);
-    match text(&other["kind"]) {
-        CRD => {
-            other["spec"]["group"] == group
-                && other["spec"]["names"]["kind"] == kind
-                && matches!(fault, Fault::UnknownKind { .. } | Fault::Refused { .. })
-        }
-        "Namespace" | "Project" | "ProjectRequest" => {
-            object["metadata"]["namespace"] == name(other) && matches!(fault.code(), 403 | 404)
-        }
-        "ServiceAccount" | "Role" | "ClusterRole" | "PriorityClass" | "RuntimeClass" => {
-            let mentions = [format!("\"{}\" not found", name(other)), format!("with name {} was found", name(other))];
-            matches!(fault.code(), 403 | 404) && mentions.iter().any(|words| fault.says(words))
-        }
-        _ => false,
-    }
 }
 
 impl Batch<'_> {
@@ -188,43 +152,6 @@ impl Batch<'_> {
         Ok(overlapped(plans).await.into_iter().collect())
     }
 
-    /// Plans again if the object moved on between the read and the dry run, which would look like a change.
-    async fn plan(&self, resource: &Resource, manifest: &Value, mut live: Value) -> Answer<Plan> {
-        let planner = Planner { cluster: self.cluster, style: self.style, resource, is_whole: self.is_whole };
-        let version = |object: &Value| object["metadata"]["resourceVersion"].clone();
-        let mut races = 0;
-        loop {
-            self.cluster.conceal(&live);
-            if live.is_null() && !self.is_whole {
-                let notes =
-                    vec![Note::Warning(format!("{} was not patched, as it does not exist", Identity::of(manifest)))];
-                return Ok(Plan {
-                    before: Value::Null,
-                    after: live,
-                    method: "update",
-                    is_change: false,
-                    calls: Vec::new(),
-                    notes,
-                });
-            }
-            let plan = planner.plan(manifest, live).await;
-            let is_outdated = match &plan {
-                Ok(plan) => plan.is_change && !plan.before.is_null() && version(&plan.before) != version(&plan.after),
-                Err(fault) => fault.is_race(),
-            };
-            if !is_outdated || races == RACES {
-                return plan;
-            }
-            races += 1;
-            live = self.read_again(resource, manifest, races).await?;
-        }
-    }
-
-    async fn read_again(&self, resource: &Resource, manifest: &Value, races: u32) -> Answer<Value> {
-        tokio::time::sleep(Duration::from_millis(10) * (races - 1).pow(2)).await;
-        Ok(self.cluster.get(resource.path_of(&Identity::of(manifest))).await?.unwrap_or_default())
-    }
-
     /// Returns a line for each write that failed.
     async fn write_stage(
         &self,
@@ -260,48 +187,6 @@ impl Batch<'_> {
             bad.extend(waited.failure);
         }
         Ok(bad)
-    }
-
-    async fn carry_out(&self, resource: &Resource, manifest: &Value, first: &Plan) -> Answer<Written> {
-        let (mut replanned, mut races) = (None, 0);
-        loop {
-            let plan = replanned.as_ref().unwrap_or(first);
-            let mut stored = Ok(plan.before.clone());
-            for call in &plan.calls {
-                if stored.is_ok() {
-                    stored = self.cluster.send(call).await;
-                }
-            }
-            match stored {
-                Err(fault) if fault.is_race() && !resource.allows("get") => {
-                    return Ok(Written { object: manifest.clone(), changed: false, method: plan.method });
-                }
-                Err(fault) if (fault.is_race() || (fault.code() == 404 && !plan.before.is_null())) && races < RACES => {
-                    races += 1
-                }
-                stored => return self.conclude(plan, stored?),
-            }
-            replanned = Some(self.plan(resource, manifest, self.read_again(resource, manifest, races).await?).await?);
-        }
-    }
-
-    fn conclude(&self, plan: &Plan, object: Value) -> Answer<Written> {
-        self.cluster.conceal(&object);
-        plan.notes.iter().for_each(|note| self.cluster.note(note.clone()));
-        if plan.is_change {
-            self.cluster.record_change(&plan.before, &object)?;
-        }
-        Ok(Written { object, changed: plan.is_change, method: plan.method })
-    }
-}
-
-/// In check mode, an earlier task may have been going to make the kind or the namespace.
-fn lacks_a_home(fault: &Fault) -> bool {
-    match fault {
-        Fault::UnknownKind { api_version, .. } => {
-            !crate::cluster::object::is_built_in(crate::cluster::object::group_of(api_version))
-        }
-        _ => fault.code() == 404 && fault.says("namespaces \""),
     }
 }
 

@@ -4,10 +4,12 @@ mod batch;
 mod checks;
 mod deletion;
 mod fields;
+mod order;
 mod ownership;
 mod plan;
 mod prune;
 mod quantity;
+mod races;
 mod transitions;
 
 pub use batch::{Batch, Written};
