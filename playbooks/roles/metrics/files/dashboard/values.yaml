@@ -1,0 +1,3 @@
+image: grafana/grafana:11.3.0
+replicas: 1
+collectorUrl: ""

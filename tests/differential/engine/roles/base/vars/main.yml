@@ -1,0 +1,1 @@
+{level_base_var: base}

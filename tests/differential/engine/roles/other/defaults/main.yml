@@ -1,0 +1,1 @@
+{level_other: other, size: 3}

@@ -1,0 +1,3 @@
+- set_fact: {trail: "{{ trail | default([]) + ['other ' ~ size] }}"}
+- meta: end_role
+- fail:

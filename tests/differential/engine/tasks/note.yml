@@ -1,0 +1,2 @@
+- set_fact: {trail: "{{ trail | default([]) + [note] }}"}
+  tags: always
