@@ -40,6 +40,16 @@ pub trait Controller: Sync {
 
     fn to_yaml(&self, value: &serde_json::Value) -> Result<String>;
 
+    /// Where a relative path on the controller starts.
+    fn playbook_folder(&self) -> String {
+        String::new()
+    }
+
+    /// The inventory name of the host that the task is for.
+    fn host_name(&self) -> String {
+        "localhost".to_owned()
+    }
+
     /// Tests the condition that the task gives as `parameter`, with `variables` added to the task's own.
     /// Returns its truth, and the tree with its leaves' values as text.
     fn test(&self, parameter: &str, _variables: &Fields) -> Result<(bool, String)> {

@@ -1,6 +1,7 @@
 //! What a task can do. A module is written once against [`Host`], and knows nothing of playbooks.
 
 mod access;
+pub mod background;
 mod clock;
 mod cluster;
 mod commands;
@@ -13,6 +14,7 @@ pub mod host;
 mod kubernetes;
 pub mod limits;
 mod module;
+mod network;
 mod outcome;
 pub mod parameter;
 pub mod paths;
@@ -20,6 +22,7 @@ pub mod python_regex;
 mod registry;
 mod shell;
 mod start_folder;
+mod system;
 mod text;
 mod watch;
 mod words;

@@ -1,7 +1,10 @@
-use crate::{Definition, cluster, commands, facts, files, helm, kubernetes, text};
+use crate::{Definition, background, cluster, commands, facts, files, helm, kubernetes, network, system, text};
 
 static GROUPS: &[&[Definition]] = &[
     cluster::MODULES,
+    background::MODULES,
+    network::MODULES,
+    system::MODULES,
     commands::MODULES,
     facts::MODULES,
     files::MODULES,

@@ -94,12 +94,16 @@ pub fn execute(
         directory: directory.as_deref(),
         stdin: stdin.as_deref().map(str::as_bytes),
     })?;
-    let end = Timestamp::now();
+    Ok(with_times(outcome.with("cmd", cmd), start, Timestamp::now()))
+}
+
+/// Adds `start`, `end` and `delta`.
+pub fn with_times(outcome: Outcome, start: Timestamp, end: Timestamp) -> Outcome {
     let spell = |time| format!("{:.6}", clock::zone().to_datetime(time)).replace('T', " ");
     let taken = end.duration_since(start).unsigned_abs();
     let (seconds, microseconds) = (taken.as_secs(), taken.subsec_micros());
     let delta = format!("{}:{:02}:{:02}.{microseconds:06}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    Ok(outcome.with("cmd", cmd).with("start", spell(start)).with("end", spell(end)).with("delta", delta))
+    outcome.with("start", spell(start)).with("end", spell(end)).with("delta", delta)
 }
 
 /// The outcome of a process: changed, with `rc`, `stdout`, `stderr` and `msg`.

@@ -7,7 +7,7 @@ mod script;
 mod shell;
 
 pub(crate) use command::split_command;
-pub(crate) use execution::report;
+pub(crate) use execution::{report, with_times};
 
 use crate::Definition;
 

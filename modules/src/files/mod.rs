@@ -2,7 +2,8 @@
 
 mod attributes;
 mod copy;
-mod describe;
+pub(crate) mod describe;
+mod fetch;
 mod file;
 mod find;
 mod install;
@@ -13,6 +14,7 @@ mod slurp;
 mod stat;
 mod tempfile;
 mod template;
+mod unarchive;
 
 pub use attributes::{Attributes, UNSUPPORTED};
 pub use install::Installation;
@@ -23,10 +25,12 @@ use crate::Definition;
 
 pub(crate) const MODULES: &[Definition] = &[
     Definition::of::<copy::Copy>(),
+    Definition::of::<fetch::Fetch>(),
     Definition::of::<file::File>(),
     Definition::of::<find::Find>(),
     Definition::of::<slurp::Slurp>(),
     Definition::of::<stat::Stat>(),
     Definition::of::<tempfile::Tempfile>(),
     Definition::of::<template::Template>(),
+    Definition::of::<unarchive::Unarchive>(),
 ];

@@ -32,6 +32,20 @@ impl Mode {
         }
     }
 
+    /// As `chmod` takes it. `preserve` is empty.
+    pub(super) fn spelling(&self) -> String {
+        let spell = |clause: &Clause| {
+            let named = |(_, bit): &(char, u32)| clause.classes.is_some_and(|classes| classes & bit != 0);
+            let classes = [('u', 0o100), ('g', 0o10), ('o', 0o1)].into_iter().filter(named).map(|(name, _)| name);
+            classes.chain([clause.operator]).chain(clause.letters.chars()).collect::<String>()
+        };
+        match self {
+            Self::Bits(bits) => format!("{bits:05o}"),
+            Self::Symbolic(clauses) => clauses.iter().map(spell).collect::<Vec<_>>().join(","),
+            Self::Preserve => String::new(),
+        }
+    }
+
     fn parse_symbolic(text: &str) -> Option<Self> {
         let mut clauses = Vec::new();
         for part in text.split(',') {

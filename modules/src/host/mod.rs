@@ -17,6 +17,7 @@ pub use checksum::Algorithm;
 pub use connection::Connection;
 pub use file::{Change, FileKind, Metadata, Probe};
 pub use local::Local;
+pub(crate) use process::handle_of;
 pub use process::{Exit, Process};
 
 use crate::parameter::Secret;

@@ -36,6 +36,8 @@ pub struct Exit {
     pub stderr: Vec<u8>,
     /// The program is missing (`rc` is 127) or cannot be run (126), and `stderr` says so.
     pub never_started: bool,
+    /// The process will run as a background job, so there is nothing to judge yet.
+    pub deferred: bool,
 }
 
 impl Exit {
@@ -59,7 +61,7 @@ impl Exit {
 
 /// Names a process for good, from its line in `/proc/PID/stat`: ids are reused, but not with the same start time.
 /// A process that has ended has no handle.
-pub(super) fn handle_of(stat: &str) -> Option<String> {
+pub(crate) fn handle_of(stat: &str) -> Option<String> {
     let (id, _) = stat.split_once(' ')?;
     let mut fields = stat.rsplit_once(") ")?.1.split(' ');
     fields.next().filter(|state| !matches!(*state, "Z" | "X"))?;

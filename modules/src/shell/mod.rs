@@ -6,6 +6,9 @@ mod splice;
 mod substitution;
 mod walk;
 
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
 use crate::access::unless_failed;
 use crate::commands::report;
 use crate::host::{Exit, Process};
@@ -54,13 +57,33 @@ impl Script<'_> {
                 return Ok(outcome);
             }
         };
-        let mut exit = evaluate(&shell, &checked.text, process, context)?;
-        let failure = if exit.rc != 0 || checked.may_hide_status { take_record(&record, context)? } else { None };
-        let Some((rc, site)) = failure.and_then(|(rc, site)| Some((rc, checked.sites.get(site)?))) else {
-            return Ok(finish(exit));
-        };
-        exit.rc = rc;
-        Ok(finish(exit).with("msg", format!("non-zero return code from {site}")))
+        let exit = evaluate(&shell, &checked.text, process, context)?;
+        let is_deferred = exit.deferred;
+        let outcome = finish(exit);
+        if !(is_deferred || outcome.failed || checked.may_hide_status) {
+            return Ok(outcome);
+        }
+        let checks = Checks { record, sites: checked.sites.iter().map(ToString::to_string).collect() };
+        if is_deferred { Ok(outcome.with(Checks::FIELD, json!(checks))) } else { checks.judge(outcome, context) }
+    }
+}
+
+/// How to find out where a checked script failed.
+#[derive(Serialize, Deserialize)]
+pub struct Checks {
+    record: String,
+    sites: Vec<String>,
+}
+
+impl Checks {
+    /// The return value that holds these, when the script is to run as a background job.
+    pub const FIELD: &str = "checks";
+
+    /// Corrects the outcome of a script that has ended by the failure that it recorded, if any.
+    pub fn judge(&self, outcome: Outcome, context: &Context<'_>) -> Result<Outcome> {
+        let failure = take_record(&self.record, context)?.and_then(|(rc, site)| Some((rc, self.sites.get(site)?)));
+        let Some((rc, site)) = failure else { return Ok(outcome) };
+        Ok(Outcome { failed: true, ..outcome }.with("rc", rc).with("msg", format!("non-zero return code from {site}")))
     }
 }
 

@@ -5,6 +5,8 @@ mod document;
 mod lineinfile;
 mod replace;
 
+pub(crate) use document::Document;
+
 use crate::{Definition, choices};
 
 pub const MODULES: &[Definition] = &[

@@ -1,0 +1,58 @@
+//! Tasks with `async` and `poll: 0`. `docs/hosts.md` says how a job is kept.
+
+mod async_status;
+mod async_verify;
+mod job;
+mod rehearsal;
+
+use std::time::{Duration, Instant};
+
+use self::job::Job;
+use crate::{Context, Definition, Error, Fields, Outcome, Result, Watch};
+
+pub(crate) const MODULES: &[Definition] =
+    &[Definition::of::<async_status::AsyncStatus>(), Definition::of::<async_verify::AsyncVerify>()];
+
+/// The modules whose work is one process. Any other runs to its end, and is handed back as a finished job.
+const DETACHABLE: &[&str] = &["command", "shell", "script", "raw"];
+
+/// Starts a module as a job that is ended after `seconds`.
+pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: &Context<'_>) -> Result<Outcome> {
+    if context.check_mode {
+        return (definition.run)(arguments, context);
+    }
+    let module = definition.signature.short_name();
+    let strips = matches!(module, "command" | "shell")
+        && arguments
+            .get("strip_empty_ends")
+            .is_none_or(|flag| crate::parameter::FromArgument::from_argument(flag.clone()) == Ok(true));
+    let (result, launch) = if DETACHABLE.contains(&module) {
+        rehearsal::rehearse(definition, arguments, context)
+    } else {
+        (run_for(definition, arguments, seconds, context), None)
+    };
+    let mut result = match result {
+        Err(Error::Failed(message)) => Outcome::failed(message),
+        other => other?,
+    };
+    let mut started = Outcome::changed(true);
+    started.secrets = std::mem::take(&mut result.secrets);
+    started.notes = std::mem::take(&mut result.notes);
+    started.follow_ups = std::mem::take(&mut result.follow_ups);
+    let job = Job::create(context)?;
+    match launch {
+        Some(launch) => job.launch(&launch, result, seconds, strips, context)?,
+        None => job.finish(&result, context)?,
+    }
+    started.follow_ups.push(job.follow_up(Some(context.errors_ignored)));
+    Ok(job.label(started, false))
+}
+
+fn run_for(definition: &Definition, arguments: Fields, seconds: f64, context: &Context<'_>) -> Result<Outcome> {
+    let limit = Duration::try_from_secs_f64(seconds).ok().and_then(|limit| Instant::now().checked_add(limit));
+    let watch = Watch { deadline: limit.into_iter().chain(context.watch.deadline).min(), ..context.watch };
+    match (definition.run)(arguments, &Context { watch, ..*context }) {
+        Err(Error::TimedOut) => context.watch.check().map(|()| Outcome::failed(job::overdue(seconds))),
+        other => other,
+    }
+}
