@@ -39,6 +39,11 @@ impl<'a> StepController<'a> {
         Error::usage(self.problem.lock().insert(problem).to_string())
     }
 
+    fn text_of(&self, variable: &str) -> String {
+        let value = self.scope.variable(variable).and_then(|data| data.render(&self.scope.shared()).ok()?);
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+
     fn decrypted_copy(&self, path: &Path) -> Result<PathBuf> {
         let (run, unwritable) = (&self.scope.run, |cause| {
             Problem::new(format!("cannot make a decrypted copy of {}: {cause}", path.display()))
@@ -95,6 +100,14 @@ impl Controller for StepController<'_> {
         let document =
             |node: &yaml::Node| Document { value: template::to_json(&node.to_value()), line: node.at.line() };
         Ok(parsed.documents.iter().filter(|node| !node.is_null()).map(document).collect())
+    }
+
+    fn playbook_folder(&self) -> String {
+        self.text_of("playbook_dir")
+    }
+
+    fn host_name(&self) -> String {
+        self.text_of("inventory_hostname")
     }
 
     fn to_yaml(&self, value: &serde_json::Value) -> Result<String, Error> {

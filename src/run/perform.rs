@@ -77,7 +77,9 @@ impl Step<'_> {
             first_attempt: is_first || !task.place.strict,
         };
         let outcome = match (&prepared.action, background.filter(|_| is_detached)) {
-            (Action::Module(_), Some(_)) => Err(Error::usage("`poll: 0` is not supported")),
+            (Action::Module(definition), Some(seconds)) => {
+                strictplay_modules::background::start(definition, prepared.arguments.to_fields(), seconds, &context)
+            }
             (Action::Module(definition), None) => (definition.run)(prepared.arguments.to_fields(), &context),
             _ => Err(Error::usage(format!("`{}` cannot be called here", task.module))),
         };

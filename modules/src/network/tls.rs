@@ -31,6 +31,7 @@ parameters! {
 
 impl Tls {
     pub fn config(&self, context: &Context<'_>) -> Result<TlsConfig> {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what the Kubernetes client links")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let roots = if self.validate_certs { self.roots(context)? } else { Vec::new() };
         let builder = TlsConfig::builder()

@@ -1,3 +1,5 @@
+#![expect(dead_code, reason = "some parameters are accepted and have no effect")]
+
 use std::time::Duration;
 
 use jiff::Timestamp;

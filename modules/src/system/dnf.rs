@@ -1,3 +1,5 @@
+#![expect(dead_code, reason = "some parameters are accepted and have no effect")]
+
 use std::collections::BTreeSet;
 
 use super::package::{State, names};

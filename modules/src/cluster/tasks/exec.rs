@@ -89,7 +89,7 @@ impl Exec {
                 ));
             }
         };
-        Ok(Exit { rc, stdout, stderr, never_started: false })
+        Ok(Exit { rc, stdout, stderr, ..Exit::default() })
     }
 }
 
