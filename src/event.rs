@@ -95,6 +95,9 @@ pub struct TaskInfo {
     pub task: TaskId,
     pub name: String,
     pub module: String,
+    /// How many hosts have reached it.
+    #[serde(default)]
+    pub hosts: usize,
     /// As `file:line`.
     pub at: String,
     /// The includes, imports and roles that led here, the innermost first.

@@ -18,6 +18,7 @@ pub mod pause;
 pub mod playbook;
 pub mod problem;
 pub mod prompt;
+pub mod reference;
 pub mod report;
 pub mod resume;
 pub mod run;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 /// Runs Ansible playbooks with strict failure semantics, and resumes from the failed task.
 ///
@@ -37,6 +37,39 @@ pub enum Command {
         #[command(flatten)]
         run: Box<RunArguments>,
     },
+    /// Describe a module, or list them all
+    Doc {
+        /// The module's short or full name
+        module: Option<String>,
+        /// Print a whole reference page
+        #[arg(long, value_name = "PAGE", conflicts_with = "module")]
+        markdown: Option<Page>,
+    },
+    /// Print a JSON Schema
+    Schema {
+        /// What it describes
+        #[arg(default_value = "playbook")]
+        of: Schema,
+    },
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Page {
+    Modules,
+    Commands,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Schema {
+    Playbook,
+    Events,
 }
 
 #[derive(Debug, Clone, Default, Args)]
@@ -178,6 +211,12 @@ pub struct OutputArguments {
     /// Write the events as JSON lines; `-` is stdout, and moves the usual output to stderr
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Write a report that is one HTML page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Args)]
@@ -234,7 +273,7 @@ impl OutputArguments {
         let locate = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| if path.as_os_str() == "-" { path.clone() } else { crate::source::absolute(path) })
         };
-        Self { json: locate(&self.json), ..self.clone() }
+        Self { json: locate(&self.json), junit: locate(&self.junit), html: locate(&self.html), ..self.clone() }
     }
 
     /// These flags, with `earlier`'s where none is given.
@@ -243,6 +282,8 @@ impl OutputArguments {
             verbose: self.verbose.max(earlier.verbose),
             stream: self.stream || earlier.stream,
             json: self.json.clone().or(earlier.json.clone()),
+            junit: self.junit.clone().or(earlier.junit.clone()),
+            html: self.html.clone().or(earlier.html.clone()),
         }
     }
 }

@@ -8,6 +8,7 @@ mod passwords;
 mod past;
 mod process;
 mod project;
+mod reference;
 mod reports;
 mod resume;
 mod start;
@@ -107,6 +108,10 @@ fn dispatch(command: Command, words: Vec<String>, session: &Session) -> Result<E
         Command::Resume(arguments) => resume::resume(&arguments, session),
         Command::Runs { all } => past::runs(all, session),
         Command::Show(arguments) => past::show(&arguments, session),
+        Command::Doc { module, markdown } => reference::doc(module.as_deref(), markdown, session),
+        Command::Schema { of } => Ok(reference::schema(of, session)),
+        Command::Completions { shell } => Ok(reference::completions(shell, session)),
+        Command::Man => Ok(reference::man(session)),
         Command::Vars { host, run } => list::variables(&host, &run, session),
     }
 }

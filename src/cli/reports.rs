@@ -1,15 +1,12 @@
 //! Opens the reports that the flags ask for.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
-
-use anstream::{AutoStream, ColorChoice};
 
 use super::arguments::OutputArguments;
 use crate::config::Config;
 use crate::problem::{Problem, Result};
-use crate::report::{JsonLines, Reporter, Terminal, TerminalOptions};
+use crate::report::{AtEnd, Chronicle, JsonLines, Reporter, Screen, Terminal, TerminalOptions, html, junit};
 
 pub fn open(arguments: &OutputArguments, config: &Config, only_recap: bool) -> Result<Vec<Box<dyn Reporter>>> {
     let options = TerminalOptions {
@@ -18,17 +15,13 @@ pub fn open(arguments: &OutputArguments, config: &Config, only_recap: bool) -> R
         hides_ok: config.flag("display_ok_hosts")? == Some(false),
         streams: arguments.stream,
         only_recap,
-        width: terminal_size::terminal_size().map_or(80, |(width, _)| width.0.into()),
     };
     let is_stdout_taken = arguments.json.as_deref() == Some(Path::new("-"));
-    let screen: Box<dyn Write + Send> = match is_stdout_taken {
-        true => Box::new(AutoStream::auto(std::io::stderr())),
-        false => Box::new(AutoStream::auto(std::io::stdout())),
-    };
+    let screen = if is_stdout_taken { Screen::of(std::io::stderr()) } else { Screen::of(std::io::stdout()) };
     let mut reporters: Vec<Box<dyn Reporter>> = vec![Box::new(Terminal::new(screen, options))];
     for path in config.paths("log_path") {
         let log = File::options().append(true).create(true).open(&path).map_err(|cause| unwritable(&path, &cause))?;
-        reporters.push(Box::new(Terminal::new(Box::new(AutoStream::new(log, ColorChoice::Never)), options)));
+        reporters.push(Box::new(Terminal::new(Screen::file(log), options)));
     }
     if let Some(path) = &arguments.json {
         reporters.push(Box::new(JsonLines::new(if is_stdout_taken {
@@ -36,6 +29,13 @@ pub fn open(arguments: &OutputArguments, config: &Config, only_recap: bool) -> R
         } else {
             Box::new(create(path)?)
         })));
+    }
+    for (path, render) in
+        [(&arguments.junit, junit::render as fn(&Chronicle) -> String), (&arguments.html, html::render)]
+    {
+        if let Some(path) = path {
+            reporters.push(Box::new(AtEnd::new(path.clone(), create(path)?, render)));
+        }
     }
     Ok(reporters)
 }

@@ -37,7 +37,7 @@ impl Reader<'_> {
         let path = source::absolute(&files::expand_home(name));
         if !path.exists() && name.contains(',') {
             let mut hosts = name.split(',').map(str::trim).filter(|host| !host.is_empty());
-            return hosts.try_for_each(|host| ini::add_hosts(&mut self.inventory, host, "all", &Vars::default()));
+            return hosts.try_for_each(|host| ini::add_hosts(&mut self.inventory, host, "ungrouped", &Vars::default()));
         }
         if !path.exists() {
             return Err(Problem::new(format!("the inventory {name} does not exist"))
@@ -98,7 +98,7 @@ impl Reader<'_> {
         if root.get("_meta").is_none() {
             for host in self.inventory.hosts.keys().skip(known).cloned().collect::<Vec<_>>() {
                 let vars = Vars::from_node(&self.ask_script(path, &["--host", &host])?, "a host's variables")?;
-                self.inventory.add_host(&host, "all", &vars);
+                self.inventory.add_host(&host, "ungrouped", &vars);
             }
         }
         Ok(())

@@ -72,8 +72,8 @@ impl Inventory {
         }
         if !matches!(group, "all" | "ungrouped") {
             host.groups.insert(group.into());
-            self.group(group).hosts.insert(name.into());
         }
+        self.group(group).hosts.insert(name.into());
     }
 
     /// Hosts that no source named were added by the run, and stay.
@@ -131,7 +131,7 @@ impl Inventory {
                 let tops =
                     self.groups.iter().skip(2).filter(|(_, group)| group.parents.is_empty()).map(|(name, _)| name);
                 let groups = self.reachable(listed.chain(tops).map(|name| &**name), |group| &group.children);
-                ungrouped().chain(members(groups)).collect()
+                self.groups["all"].hosts.iter().chain(ungrouped()).chain(members(groups)).collect()
             }
             _ => members(self.reachable([group], |group| &group.children)).into_iter().collect(),
         };

@@ -17,7 +17,7 @@ pub fn read(inventory: &mut Inventory, root: &Node) -> Result<()> {
     let host_vars = root.get("_meta").and_then(|meta| meta.get("hostvars"));
     for entry in host_vars.and_then(Node::as_map).unwrap_or_default() {
         if inventory.hosts.contains_key(entry.name()) {
-            inventory.add_host(entry.name(), "all", &Vars::from_node(&entry.value, "a host's variables")?);
+            inventory.add_host(entry.name(), "ungrouped", &Vars::from_node(&entry.value, "a host's variables")?);
         }
     }
     Ok(())

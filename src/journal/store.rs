@@ -54,7 +54,11 @@ impl Store {
         let root = crate::source::absolute(&root);
         let key_file =
             variable("STRICTPLAY_KEY_FILE").map_or_else(|| root.join("key"), |path| crate::source::absolute(&path));
-        Ok(Self { root, key_file })
+        Ok(Self::at(root, key_file))
+    }
+
+    pub fn at(root: PathBuf, key_file: PathBuf) -> Self {
+        Self { root, key_file }
     }
 
     fn folder(&self, run: &str) -> PathBuf {

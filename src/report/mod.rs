@@ -1,14 +1,21 @@
 //! Turns events into what people and programs read. Every event that arrives here is already masked.
 
+mod activity;
 mod cause;
+mod chronicle;
+pub mod html;
 mod json;
+pub mod junit;
 mod recap;
+mod screen;
 mod summary;
 mod terminal;
 mod text;
 
 pub use cause::{brief, draw_condition};
-pub use json::JsonLines;
+pub use chronicle::{AtEnd, Chronicle};
+pub use json::{JsonLines, Line as JsonLine};
+pub use screen::Screen;
 pub use summary::Summary;
 pub use terminal::{Terminal, TerminalOptions};
 pub use text::{count, host_list, one_line, plain};

@@ -1,14 +1,17 @@
 //! The lines of a run, for a terminal, a pipe or a log file.
 
-use std::fmt::{Result, Write as _};
-use std::io::Write;
+use std::fmt::{Result, Write};
 
 use strictplay_modules::Note;
 
+use super::activity::Activity;
 use super::recap::Recap;
 use super::text::{self, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, host_list, one_line, plain};
-use super::{Reporter, Summary, cause};
+use super::{Reporter, Screen, Summary, cause};
 use crate::event::{Event, Part, Status, TaskId, TaskResult};
+
+/// How long output may be silent before it says what is running, in microseconds.
+const HEARTBEAT: i64 = 10_000_000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct TerminalOptions {
@@ -18,12 +21,12 @@ pub struct TerminalOptions {
     /// Prints each line of a command's output as it comes.
     pub streams: bool,
     pub only_recap: bool,
-    pub width: usize,
 }
 
 pub struct Terminal {
-    /// It drops the colours if they are not wanted.
-    out: Box<dyn Write + Send>,
+    screen: Screen,
+    activity: Activity,
+    last_printed: i64,
     options: TerminalOptions,
     summary: Summary,
     /// The task whose heading was printed last.
@@ -34,13 +37,14 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(out: Box<dyn Write + Send>, options: TerminalOptions) -> Self {
-        Self { out, options, summary: Summary::default(), heading: None, play: None, text: String::new() }
+    pub fn new(screen: Screen, options: TerminalOptions) -> Self {
+        let (activity, last_printed, summary, heading, play, text) = Default::default();
+        Self { screen, activity, last_printed, options, summary, heading, play, text }
     }
 
     fn banner(&mut self, title: &str) -> Result {
         let title = one_line(title, 1_000);
-        let stars = self.options.width.clamp(20, 100).saturating_sub(title.chars().count() + 1).max(3);
+        let stars = self.screen.size().0.clamp(20, 100).saturating_sub(title.chars().count() + 1).max(3);
         writeln!(self.text, "\n{BOLD}{title}{BOLD:#} {DIM}{:*<stars$}{DIM:#}", "")
     }
 
@@ -82,6 +86,7 @@ impl Terminal {
             Event::Output { task, host, line, .. } if self.options.streams => {
                 self.line(*task, DIM, &format!("[{host}] {line}"))
             }
+            Event::Waiting { .. } | Event::Retrying { .. } if self.screen.is_live => Ok(()),
             Event::Waiting { task, host, text } => self.line(*task, DIM, &format!("waiting: [{host}] {text}")),
             Event::Retrying { task, host, left, cause } => {
                 self.line(*task, DIM, &format!("retrying: [{host}] ({left} left) {}", one_line(cause, 300)))
@@ -152,17 +157,33 @@ fn indented_json(fields: &strictplay_modules::Fields) -> String {
 }
 
 impl Reporter for Terminal {
-    fn report(&mut self, _time: i64, event: &Event) {
+    fn report(&mut self, time: i64, event: &Event) {
         self.summary.add(event);
+        self.activity.add(time, event);
         _ = self.write(event);
         if !self.text.is_empty() {
-            // A reader that has gone away must not stop an install half way.
-            _ = self.out.write_all(self.text.as_bytes()).and_then(|()| self.out.flush());
+            self.screen.print(&self.text);
             self.text.clear();
+            self.last_printed = time;
         }
     }
 
+    fn tick(&mut self, time: i64) {
+        if self.screen.is_live {
+            self.screen.draw(&self.activity.view(time));
+        } else if time - self.last_printed >= HEARTBEAT {
+            self.screen.print(
+                &self.activity.heartbeat(time).iter().map(|line| format!("{DIM}{line}{DIM:#}\n")).collect::<String>(),
+            );
+            self.last_printed = time;
+        }
+    }
+
+    fn clear(&mut self) {
+        self.screen.print("");
+    }
+
     fn wants_lines(&self) -> bool {
-        self.options.streams
+        self.options.streams || self.screen.is_live
     }
 }

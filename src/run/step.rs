@@ -111,7 +111,10 @@ impl<'a> Step<'a> {
     pub fn skip(mut self, condition: String) -> Ended {
         let outcome =
             Outcome { skipped: true, ..Outcome::default() }.with("skip_reason", "Conditional result was False");
-        self.result.outcome = Arc::new(outcome.with("false_condition", condition));
+        self.result.outcome = Arc::new(outcome.with(
+            "false_condition",
+            if condition == "false" { false.into() } else { serde_json::Value::from(condition) },
+        ));
         self.result.restored = self.job.run.is_replaying(&self.job.host.name);
         self.finish(Judged { status: Status::Skipped, ..Judged::default() }, Vec::new())
     }

@@ -23,7 +23,7 @@ impl Run {
         if !frame.is_handler && !self.options().tags.selects(&frame.tags) {
             return None;
         }
-        let info = self.describe(task, &frame, hosts.first()?);
+        let info = self.describe(task, &frame, hosts.first()?, hosts.len());
         if !self.has_reached(&info, task) && !self.leads_to_start(task) {
             return None;
         }
@@ -49,19 +49,26 @@ impl Run {
         };
         let frame = Arc::new(outer.under(&task.keywords));
         if self.options().tags.selects(&frame.tags) && self.may_start(&frame) {
-            let info = self.describe(task, &frame, first);
+            let info = self.describe(task, &frame, first, hosts.len());
             self.emit(Event::TaskStarted(Arc::clone(&info)));
             self.on_hosts(task, &frame, &info, hosts);
         }
     }
 
-    fn describe(self: &Arc<Self>, task: &Arc<Task>, frame: &Arc<Frame>, host: &Arc<Host>) -> Arc<TaskInfo> {
+    fn describe(
+        self: &Arc<Self>,
+        task: &Arc<Task>,
+        frame: &Arc<Frame>,
+        host: &Arc<Host>,
+        hosts: usize,
+    ) -> Arc<TaskInfo> {
         let scope = Arc::new(Variables { task: Some(Arc::clone(task)), ..Variables::new(self, frame, host) });
         let name = scope.read("name", task.name.as_ref()).ok().flatten().unwrap_or_else(|| task.spelt_name());
         Arc::new(TaskInfo {
             task: self.next_task.fetch_add(1, Ordering::Relaxed),
             name: frame.roles.last().map_or_else(|| name.clone(), |role| format!("{} : {name}", role.name)),
             module: task.module.clone(),
+            hosts,
             at: task.at.file_and_line(),
             chain: frame.chain.iter().rev().map(crate::source::Position::file_and_line).collect(),
             handler: frame.is_handler,

@@ -5,9 +5,12 @@
 mod cluster;
 mod differential;
 mod failure;
+mod input;
 mod installer;
 mod journal;
+mod reference;
 mod refusals;
+mod reports;
 mod resume;
 mod resume_property;
 mod secrets;

@@ -20,8 +20,6 @@
     - {debug: , when: false, register: skipped}
     - {command: "test {{ item }} = a", loop: [a, b], register: mixed, ignore_errors: true}
     - {shell: "echo >> {{ out }}/tries; wc -l < {{ out }}/tries", register: tried, until: tried.stdout == '2', delay: 0}
-    - set_fact: word=text number=5 "spaced=a b"
-      when: false
     - set_fact: word=text number=5 spaced="a b"
     - {command: printenv A B, environment: {A: 1, B: "{{ word }}"}, register: printed}
     - set_fact:

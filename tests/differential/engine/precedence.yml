@@ -12,7 +12,7 @@
     - include_role: {name: other, public: true}
     - include_tasks: tasks/levels.yml
       vars: {level_set_fact: include_param}
-    - include_vars: {dir: many, name: level_many}
+    - include_vars: {dir: vars/many, name: level_many}
     - import_tasks: tasks/levels.yml
 
 - hosts: web1

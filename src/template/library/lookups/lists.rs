@@ -77,7 +77,16 @@ fn subelements(call: &Call<'_>) -> Result<Value> {
         value::items(elements)?
     };
     let elements = list(elements.into_iter().filter(|element| !is_set(element, "skipped")));
-    maps::subelements(&elements, path, flags.iter().any(|flags| is_set(flags, "skip_missing")))
+    let pairs = maps::subelements(&elements, path, flags.iter().any(|flags| is_set(flags, "skip_missing")))?;
+    // Unlike the filter, the lookup takes the list out of each element.
+    let without_list = |pair: Value| {
+        let mut pair = value::items(&pair)?;
+        if let Some(element) = pair.first_mut() {
+            *element = Value::from_pairs(value::entries(element)?.into_iter().filter(|(key, _)| key != path));
+        }
+        Ok(list(pair))
+    };
+    try_list(value::items(&pairs)?.into_iter().map(without_list))
 }
 
 /// The input is empty, or the short form `[start-]end[/stride][:format]`.
