@@ -5,6 +5,7 @@
 mod cluster;
 mod differential;
 mod failure;
+mod hosts;
 mod input;
 mod installer;
 mod journal;

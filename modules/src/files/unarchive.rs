@@ -4,6 +4,9 @@ use crate::host::Change;
 use crate::network::download_to;
 use crate::{Context, Error, Module, Outcome, Result, parameters, paths};
 
+/// How an archive starts, and the flag for `tar`. BusyBox's may not tell by itself.
+const COMPRESSIONS: &[(&[u8], &str)] = &[(b"\x1f\x8b", "-z"), (b"BZh", "-j"), (b"\xfd7zXZ", "-J")];
+
 parameters! {
     /// Unpacks a tar or zip archive on the host, unless its content is there already.
     ///
@@ -83,7 +86,9 @@ impl Unarchive {
     }
 
     fn unpack(&self, archive: &str, dest: &str, scratch: &str, context: &Context<'_>) -> Result<Outcome> {
-        let is_zip = context.run(&["head", "-c", "4", archive], None)?.stdout == b"PK\x03\x04";
+        let start = context.run(&["head", "-c", "8", archive], None)?.stdout;
+        let is_zip = start.starts_with(b"PK\x03\x04");
+        let compression = COMPRESSIONS.iter().filter(|(magic, _)| start.starts_with(magic)).map(|(_, flag)| *flag);
         let given = |name: &Option<String>| name.clone().filter(|name| !name.is_empty());
         let group = given(&self.attributes.group).map(|group| format!(":{group}")).unwrap_or_default();
         let owner = given(&self.attributes.owner).unwrap_or_default() + &group;
@@ -92,7 +97,7 @@ impl Unarchive {
         let dest = absolute(dest, context)?;
         let mut argv =
             vec!["sh", "-c", include_str!("unarchive.sh"), "unarchive", tool, scratch, &dest, &owner, &mode, dry];
-        let options: Vec<&str> = self.extra_opts.iter().map(String::as_str).collect();
+        let options: Vec<&str> = compression.chain(self.extra_opts.iter().map(String::as_str)).collect();
         let members = self.members(archive, is_zip);
         argv.extend(self.keep_newer.then_some(if is_zip { "-u" } else { "--keep-newer-files" }));
         argv.extend(options.iter().chain(&members));

@@ -1,0 +1,5 @@
+- name: Restart etcd
+  service:
+    name: etcd
+    state: restarted
+    daemon_reload: true

@@ -1,0 +1,32 @@
+//! Each play asserts what its modules did.
+
+use super::nodes::Nodes;
+use crate::support::Test;
+
+fn nodes_for(play: &str) -> Nodes {
+    Nodes::start(Test::playbook(play).file("server.py", include_str!("plays/server.py")))
+}
+
+#[test]
+fn accounts_settings_and_services_are_managed() {
+    nodes_for(include_str!("plays/system.yml")).run("play.yml").succeeds();
+}
+
+#[test]
+fn debian_packages_are_managed() {
+    nodes_for(include_str!("plays/packages.yml")).run("play.yml").succeeds();
+}
+
+#[test]
+fn requests_are_made_from_the_host() {
+    nodes_for(include_str!("plays/network.yml")).run("play.yml").succeeds();
+}
+
+#[test]
+fn archives_are_unpacked_and_files_fetched() {
+    let nodes = nodes_for(include_str!("plays/archives.yml"));
+    nodes.test.sh("mkdir -p app/bin busybox && echo 1 >'app/bin/a b' && ln -s bin app/link && tar czf app.tgz app && zip -qry app.zip app").succeeds();
+    nodes.test.sh("busybox --install -s busybox").succeeds();
+    nodes.run("play.yml -e dest=/mnt/gnu -e path=/usr/bin:/bin").succeeds();
+    nodes.run("play.yml -e dest=/mnt/busybox -e path=$PWD/busybox").succeeds();
+}
