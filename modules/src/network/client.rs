@@ -7,13 +7,14 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use tempfile::NamedTempFile;
 use ureq::http::{self, Uri};
-use ureq::unversioned::transport::{ConnectProxyConnector, Connector, RustlsConnector};
+use ureq::unversioned::transport::{ConnectProxyConnector, Connector};
 use ureq::{Agent, Body};
 
+use super::address::{name_in, parse, resolve};
 use super::credentials::{from_netrc, proxy_for};
+use super::encryption::Encryptor;
 use super::tls::Tls;
 use super::transport::{Dialer, explain};
 use crate::parameter::{Secret, python_text};
@@ -22,7 +23,6 @@ use crate::{Context, Error, Fields, Result, parameters};
 const REDIRECTS: usize = 10;
 /// These go only to the server that the task names.
 const CREDENTIALS: &[&str] = &["authorization", "cookie", "host"];
-const ILLEGAL_IN_URLS: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 parameters! {
     /// How a request is made.
@@ -153,14 +153,12 @@ impl Client {
 
     fn exchange(&self, uri: &Uri, request: &Request<'_>, context: &Context<'_>) -> Result<http::Response<Body>> {
         let proxy = if self.use_proxy { proxy_for(uri, context)? } else { None };
-        let mut config =
+        let config =
             Agent::config_builder().http_status_as_error(false).max_redirects(0).allow_non_standard_methods(true);
-        if proxy.iter().map(ureq::Proxy::uri).chain([uri]).any(|uri| uri.scheme_str() == Some("https")) {
-            config = config.tls_config(self.tls.config(context)?);
-        }
+        let is_secure = proxy.iter().map(ureq::Proxy::uri).chain([uri]).any(|uri| uri.scheme_str() == Some("https"));
+        let tls = is_secure.then(|| self.tls.config(context)).transpose()?;
         let dialer = Dialer::new(Duration::from_secs(request.timeout_seconds), context);
-        let connector =
-            ().chain(ConnectProxyConnector::default()).chain(dialer.clone()).chain(RustlsConnector::default());
+        let connector = ().chain(ConnectProxyConnector::default()).chain(dialer.clone()).chain(Encryptor(tls));
         let agent = Agent::with_parts(config.proxy(proxy).build(), connector, dialer);
         let builder = http::Request::builder().method(request.method).uri(uri);
         let builder = request.headers.iter().fold(builder, |builder, (name, value)| builder.header(name, value));
@@ -221,44 +219,4 @@ fn header(head: &http::response::Parts, name: &str) -> Option<String> {
     let values: Vec<_> =
         head.headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
     (!values.is_empty()).then(|| values.join(", "))
-}
-
-/// The last name in a URL's path.
-pub fn name_in(url: &str) -> String {
-    let path = url.split(['?', '#']).next().and_then(|url| url.splitn(4, '/').nth(3)).unwrap_or_default();
-    percent_decode_str(path.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy().into_owned()
-}
-
-/// The URL without its `user:password`, and that.
-fn parse(url: &str) -> Result<(Uri, Option<String>)> {
-    let invalid = || Error::failed(format!("`{url}` is not an http or https URL"));
-    let encoded = utf8_percent_encode(url.trim(), ILLEGAL_IN_URLS).to_string();
-    let (scheme, rest) = encoded.split_once("://").ok_or_else(invalid)?;
-    let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let (login, server) = authority.rsplit_once('@').map_or((None, authority), |(login, server)| (Some(login), server));
-    let uri: Uri = format!("{scheme}://{server}{path}").parse().map_err(|_| invalid())?;
-    let has_sound_port = uri.port().is_some() || uri.host() == Some(server);
-    if !has_sound_port || !matches!(uri.scheme_str(), Some("http" | "https")) {
-        return Err(invalid());
-    }
-    Ok((uri, login.map(|login| percent_decode_str(login).decode_utf8_lossy().into_owned())))
-}
-
-/// Where a `Location` header points. Servers resolve `..` themselves.
-fn resolve(base: &Uri, location: &str) -> String {
-    let (scheme, server) =
-        (base.scheme_str().unwrap_or_default(), base.authority().map_or("", |server| server.as_str()));
-    let folder = base.path().rsplit_once('/').map_or("", |(folder, _)| folder);
-    match location.as_bytes() {
-        [b'/', b'/', ..] => format!("{scheme}:{location}"),
-        [b'/', ..] => format!("{scheme}://{server}{location}"),
-        [b'?', ..] => format!("{scheme}://{server}{}{location}", base.path()),
-        _ if location.split(['/', '?']).next().is_some_and(|first| first.ends_with(':')) => location.to_owned(),
-        _ => format!("{scheme}://{server}{folder}/{location}"),
-    }
-}
-
-/// [`resolve`], for a URL that has been requested.
-pub fn absolute(base: &str, location: &str) -> Result<String> {
-    Ok(resolve(&parse(base)?.0, location))
 }

@@ -3,7 +3,8 @@ use std::time::Instant;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
 
-use super::client::{Client, Request, name_in};
+use super::address::name_in;
+use super::client::{Client, Request};
 use crate::files::{Attributes, Content, Installation, Replacement, describe};
 use crate::host::{Algorithm, Local, Metadata, Probe};
 use crate::parameter::FromArgument;

@@ -1,13 +1,16 @@
 //! Modules that make requests from the host, or wait for it.
 
+mod address;
 mod body;
 mod client;
 mod credentials;
+mod encryption;
 mod get_url;
 mod sockets;
 mod tls;
 mod transport;
 mod uri;
+mod verifier;
 mod wait_for;
 mod wait_for_connection;
 

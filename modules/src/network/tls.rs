@@ -2,8 +2,13 @@
 
 use std::sync::Arc;
 
-use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
+use rustls::ClientConfig;
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 
+use super::verifier::Verifier;
 use crate::access::unless_failed;
 use crate::{Context, Error, Result, parameters};
 
@@ -30,17 +35,24 @@ parameters! {
 }
 
 impl Tls {
-    pub fn config(&self, context: &Context<'_>) -> Result<TlsConfig> {
+    pub fn config(&self, context: &Context<'_>) -> Result<Arc<ClientConfig>> {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what the Kubernetes client links")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let roots = if self.validate_certs { self.roots(context)? } else { Vec::new() };
-        let builder = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(provider)
-            .disable_verification(!self.validate_certs);
-        Ok(builder.root_certs(RootCerts::new_with_certs(&roots)).client_cert(self.identity(context)?).build())
+        let roots = self.validate_certs.then(|| self.roots(context)).transpose()?;
+        let verifier = Arc::new(Verifier::new(roots, &provider)?);
+        let identity = self.identity(&provider, context)?;
+        let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+        let builder = builder
+            .map_err(|cause| Error::failed(cause.to_string()))?
+            .dangerous()
+            .with_custom_certificate_verifier(verifier);
+        Ok(Arc::new(match identity {
+            Some(identity) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))),
+            None => builder.with_no_client_auth(),
+        }))
     }
 
-    fn roots(&self, context: &Context<'_>) -> Result<Vec<Certificate<'static>>> {
+    fn roots(&self, context: &Context<'_>) -> Result<Vec<CertificateDer<'static>>> {
         if let Some(path) = self.ca_path.clone().filter(|path| !path.is_empty()).or(context.variable("SSL_CERT_FILE")?)
         {
             return certificates(&path, context);
@@ -56,18 +68,18 @@ impl Tls {
         ))
     }
 
-    fn identity(&self, context: &Context<'_>) -> Result<Option<ClientCert>> {
+    fn identity(&self, provider: &CryptoProvider, context: &Context<'_>) -> Result<Option<CertifiedKey>> {
         let Some(path) = self.client_cert.as_deref().filter(|path| !path.is_empty()) else { return Ok(None) };
         let key_path = self.client_key.as_deref().filter(|path| !path.is_empty()).unwrap_or(path);
-        let key = PrivateKey::from_pem(&context.read(&context.expand(key_path)?)?)
-            .map_err(|_| Error::failed(format!("{key_path} holds no unencrypted PEM key")))?;
-        Ok(Some(ClientCert::new_with_certs(&certificates(path, context)?, key)))
+        let key = PrivateKeyDer::from_pem_slice(&context.read(&context.expand(key_path)?)?).ok();
+        let key = key.and_then(|key| provider.key_provider.load_private_key(key).ok());
+        let key = key.ok_or_else(|| Error::failed(format!("{key_path} holds no usable, unencrypted PEM key")))?;
+        Ok(Some(CertifiedKey::new(certificates(path, context)?, key)))
     }
 }
 
-fn certificates(path: &str, context: &Context<'_>) -> Result<Vec<Certificate<'static>>> {
+fn certificates(path: &str, context: &Context<'_>) -> Result<Vec<CertificateDer<'static>>> {
     let pem = context.read(&context.expand(path)?)?;
-    let certificate = |item| if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None };
-    let found: Vec<_> = parse_pem(&pem).take_while(Result::is_ok).filter_map(certificate).collect();
+    let found: Vec<_> = CertificateDer::pem_slice_iter(&pem).map_while(Result::ok).collect();
     if found.is_empty() { Err(Error::failed(format!("{path} holds no PEM certificate"))) } else { Ok(found) }
 }

@@ -2,8 +2,9 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use super::address::absolute;
 use super::body::Format;
-use super::client::{Client, Request, Response, absolute};
+use super::client::{Client, Request, Response};
 use super::get_url::install;
 use crate::files::{Attributes, Content, Replacement};
 use crate::{Context, Error, Fields, Module, Outcome, Result, choices, parameters, paths};

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::package::{matches, names};
+use super::dpkg::{Known, is_satisfied, known};
+use super::package::names;
 use super::tools::{self, Line};
 use crate::host::Change;
 use crate::network::download_to;
@@ -75,14 +76,6 @@ parameters! {
         /// Has no effect: nothing is needed on the host.
         auto_install_module_deps: bool = true,
     }
-}
-
-/// A package that dpkg knows.
-struct Known {
-    name: String,
-    architecture: String,
-    version: String,
-    status: String,
 }
 
 impl Module for Apt {
@@ -229,42 +222,6 @@ impl Apt {
             after: steps,
         }));
         Ok(outcome)
-    }
-}
-
-impl Known {
-    /// Whether `name[:architecture][=version]` means this package. Each part may be a pattern.
-    fn answers_to(&self, spec: &str) -> bool {
-        let (name, version) = spec.split_once('=').unwrap_or((spec, "*"));
-        let (name, architecture) = name.split_once(':').unwrap_or((name, "*"));
-        matches(name, &self.name) && matches(architecture, &self.architecture) && matches(version, &self.version)
-    }
-}
-
-fn known(context: &Context<'_>) -> Result<Vec<Known>> {
-    let listing = tools::output(
-        &["dpkg-query", "-W", "-f", r"${Package} ${Architecture} ${Version} ${db:Status-Status}\n"],
-        context,
-    )?;
-    let parse = |line: &str| {
-        let [name, architecture, version, status] =
-            line.split(' ').map(str::to_owned).collect::<Vec<_>>().try_into().ok()?;
-        Some(Known { name, architecture, version, status })
-    };
-    Ok(listing.lines().filter_map(parse).collect())
-}
-
-/// A pattern for names never is, as more packages may match it than are installed.
-fn is_satisfied(spec: &str, known: &[Known], context: &Context<'_>) -> Result<bool> {
-    let (spec, least) = spec.split_once(">=").map_or((spec, None), |(name, least)| (name, Some(least)));
-    if spec.split('=').next().is_some_and(|name| name.contains(['*', '?', '['])) {
-        return Ok(false);
-    }
-    match (known.iter().find(|package| package.status == "installed" && package.answers_to(spec)), least) {
-        (Some(package), Some(least)) => {
-            Ok(tools::ask(&["dpkg", "--compare-versions", &package.version, "ge", least], context)?.0 == 0)
-        }
-        (package, _) => Ok(package.is_some()),
     }
 }
 

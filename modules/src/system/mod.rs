@@ -3,6 +3,7 @@
 mod accounts;
 mod apt;
 mod dnf;
+mod dpkg;
 mod group;
 mod modprobe;
 mod package;

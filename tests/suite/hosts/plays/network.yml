@@ -45,9 +45,11 @@
 
     - shell: |
         cd /mnt
-        openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -keyout key -out certificate
+        openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate
         openssl s_server -accept 127.0.0.1:8443 -www -cert certificate -key key >/dev/null 2>&1 &
     - wait_for: {port: 8443, timeout: 30, sleep: 0}
     - {uri: {url: "https://127.0.0.1:8443"}, ignore_errors: true, register: untrusted}
     - uri: {url: "https://127.0.0.1:8443", validate_certs: false}
-    - assert: {that: "'certificate' in untrusted.msg"}
+    - uri: {url: "https://127.0.0.1:8443", ca_path: /mnt/certificate}
+    - {uri: {url: "https://localhost:8443", ca_path: /mnt/certificate}, ignore_errors: true, register: misnamed}
+    - assert: {that: ["'certificate' in untrusted.msg", "'not valid for name' in misnamed.msg"]}
