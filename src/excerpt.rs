@@ -1,20 +1,20 @@
 //! Shows a problem with the lines that it is about.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, Title};
 
 use crate::problem::Problem;
 use crate::source::{self, Position};
 
 pub fn render(problem: &Problem) -> String {
-    render_as(problem, Level::ERROR)
+    render_under(Level::ERROR.primary_title(&problem.message), problem)
 }
 
-pub fn render_warning(problem: &Problem) -> String {
-    render_as(problem, Level::WARNING)
+pub fn render_finding(problem: &Problem, code: &str, is_error: bool) -> String {
+    render_under(if is_error { Level::ERROR } else { Level::WARNING }.primary_title(&problem.message).id(code), problem)
 }
 
-fn render_as(problem: &Problem, level: Level<'_>) -> String {
-    let mut group = Group::with_title(level.primary_title(&problem.message));
+fn render_under<'a>(title: Title<'a>, problem: &'a Problem) -> String {
+    let mut group = Group::with_title(title);
     let primary = problem.at.iter().map(|at| (at, AnnotationKind::Primary, None));
     let related = problem.related.iter().map(|(at, label)| (at, AnnotationKind::Context, Some(label.as_str())));
     for (at, kind, label) in primary.chain(related) {

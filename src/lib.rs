@@ -1,5 +1,6 @@
 //! Runs Ansible playbooks with strict failure semantics. `docs/architecture.md` shows how the parts fit.
 
+pub mod check;
 pub mod cli;
 pub mod collection;
 pub mod condition;
@@ -9,6 +10,7 @@ pub mod event;
 pub mod excerpt;
 pub mod exit;
 pub mod files;
+pub mod fix;
 pub mod inventory;
 pub mod journal;
 pub mod key_value;

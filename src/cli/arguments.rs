@@ -37,6 +37,10 @@ pub enum Command {
         #[command(flatten)]
         run: Box<RunArguments>,
     },
+    /// Report what a run would refuse, and warn of hidden failures. Runs nothing
+    Check(super::check::CheckArguments),
+    /// Rewrite bare `failed_when` lists as `any` or `all`
+    Fix(super::fix::FixArguments),
     /// Describe a module, or list them all
     Doc {
         /// The module's short or full name

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod attempt;
+mod check;
 mod extra_vars;
+mod fix;
 mod list;
 mod passwords;
 mod past;
@@ -62,7 +64,12 @@ impl Session {
         if problems.len() > 1 {
             text += &format!("{}; nothing was run\n", count(problems.len(), "problem"));
         }
-        _ = writeln!(std::io::stderr(), "{}", plain(&self.secrets.masked(text.trim_end())));
+        self.tell(text.trim_end());
+    }
+
+    /// The same as [`print`](Self::print), for a line on stderr.
+    fn tell(&self, line: &str) {
+        _ = writeln!(std::io::stderr(), "{}", plain(&self.secrets.masked(line)));
     }
 }
 
@@ -108,6 +115,8 @@ fn dispatch(command: Command, words: Vec<String>, session: &Session) -> Result<E
         Command::Resume(arguments) => resume::resume(&arguments, session),
         Command::Runs { all } => past::runs(all, session),
         Command::Show(arguments) => past::show(&arguments, session),
+        Command::Check(arguments) => check::check(&arguments, session),
+        Command::Fix(arguments) => fix::fix(&arguments, session),
         Command::Doc { module, markdown } => reference::doc(module.as_deref(), markdown, session),
         Command::Schema { of } => Ok(reference::schema(of, session)),
         Command::Completions { shell } => Ok(reference::completions(shell, session)),

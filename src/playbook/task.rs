@@ -187,6 +187,7 @@ fn refuse_bare_list(task: &Node, list: &Node) -> Option<Problem> {
     let problem = Problem::new("a `failed_when` list does not say whether one item or all of them mean failure");
     Some(problem.at(&key.key.at).code("bare-failed-when").hint(format!(
         "to fail if one is true:\n  failed_when:\n    any:{lines}\n\
-         to fail only if all are true, as Ansible does:\n  failed_when:\n    all:{lines}"
+         to fail only if all are true, as Ansible does:\n  failed_when:\n    all:{lines}\n\
+         `strictplay fix` rewrites such lists"
     )))
 }

@@ -39,7 +39,7 @@ pub fn playbook_schema() -> Value {
             "description": "A condition. A list of two or more must say whether it means any or all.",
             "anyOf": [named("single"), {"type": "array", "maxItems": 1, "items": named("condition")}],
         },
-        "template": {"type": "string", "pattern": "\\{[{%]"},
+        "templated": {"type": "string", "pattern": "\\{[{%]"},
         "tasks": {"type": ["array", "null"], "items": named("step")},
         "step": {"if": has("block"), "then": closed(keywords(&Block::KEYWORDS)), "else": {"type": "object", "properties": task}},
         "play": closed(keywords(&Play::KEYWORDS)),
@@ -88,7 +88,7 @@ fn module(signature: &Signature) -> Value {
 fn of_kind(kind: Kind) -> Value {
     match kind {
         Kind::Choice(words) => {
-            json!({"anyOf": [{"enum": words}, named("template"), {"type": ["boolean", "number", "null"]}]})
+            json!({"anyOf": [{"enum": words}, named("templated"), {"type": ["boolean", "number", "null"]}]})
         }
         Kind::Bool => json!({"type": ["boolean", "string", "integer", "null"]}),
         Kind::Integer | Kind::Number => json!({"type": ["number", "string", "null"]}),

@@ -168,6 +168,7 @@ impl<'a> Builder<'a> {
             if let Some(first) = own.get(&name).filter(|first| first.value.to_value() != value.to_value()) {
                 self.duplicates.push(
                     Problem::new(format!("the key `{name}` is given twice, with different values"))
+                        .code("duplicate-key")
                         .at(&key.at)
                         .related(&first.key.at, "first given here")
                         .hint("keep one of them; Ansible would silently use the last"),
@@ -221,7 +222,7 @@ fn syntax_problem(source: &Arc<Source>, error: &ScanError) -> Problem {
     let by_characters = || source.text.char_indices().nth(marker.index()).map(|(offset, _)| offset);
     let at = source.at(marker.byte_offset().or_else(by_characters).unwrap_or(source.text.len()));
     let line = source.line(at.line()).unwrap_or_default();
-    let problem = Problem::new(format!("invalid YAML: {}", error.info())).at(&at);
+    let problem = Problem::new(format!("invalid YAML: {}", error.info())).code("invalid-yaml").at(&at);
     if line[..line.len() - line.trim_start().len()].contains('\t') {
         problem.hint("this line is indented with a tab; YAML takes only spaces")
     } else if line.contains(": {{") || line.contains("- {{") {

@@ -71,7 +71,7 @@ fn input_past_a_limit_is_refused() {
     for (tasks, code, said) in [
         (format!("- set_fact:\n      a0: &a0 lol\n{laughs}"), 1, "aliases expand past the limit"),
         (format!("- debug: {{msg: {}{}}}", "[".repeat(200), "]".repeat(200)), 1, "nested past the limit"),
-        ("- {debug: {msg: '{{ a }}'}, vars: {a: '{{ b }}', b: '{{ a }}'}}".to_owned(), 2, "`a`"),
+        ("- {debug: {msg: '{{ a }}'}, vars: {a: '{{ b }}', b: '{{ a }}'}}".to_owned(), 2, "recursive loop"),
         ("- debug: {msg: '{{ range(10 ** 12) | list }}'}".to_owned(), 2, "limit"),
         ("- debug: {msg: \"{{ 'a' * 10 ** 12 }}\"}".to_owned(), 2, "limit"),
         ("- include_vars: /dev/zero".to_owned(), 2, "over the limit of 64 MiB"),

@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
 
+mod check;
 mod cluster;
 mod differential;
 mod failure;
+mod fix;
 mod hosts;
 mod input;
 mod installer;

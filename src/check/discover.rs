@@ -1,0 +1,143 @@
+//! Finds the playbooks, task files and variable files under some paths.
+
+use std::path::{Path, PathBuf};
+
+use crate::files::{self, Files};
+use crate::playbook::{Task, builtin};
+use crate::problem::{Problem, Result};
+use crate::source;
+use crate::yaml::Node;
+
+/// Round a single file, this many levels and files are searched for the definitions of variables.
+const NEIGHBOURHOOD: (usize, usize) = (5, 5_000);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Playbook,
+    /// An entry is a role's `main`, or a file that was named.
+    Tasks {
+        is_entry: bool,
+    },
+    Variables,
+    IniInventory,
+}
+
+pub struct File {
+    pub path: PathBuf,
+    pub kind: Kind,
+    /// `None` if it cannot be parsed.
+    pub node: Option<Node>,
+}
+
+#[derive(Default)]
+pub struct Tree {
+    pub files: Vec<File>,
+    /// Every file in which a variable could be defined or read.
+    pub neighbours: Vec<PathBuf>,
+}
+
+fn files_under(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
+    let is_visible = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0
+            || !(name.starts_with('.') || matches!(&*name, "node_modules" | "site-packages" | "__pycache__"))
+    };
+    let entries =
+        walkdir::WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_visible);
+    entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+}
+
+/// Each file that is named, and the YAML files under each folder.
+pub fn yaml_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = indexmap::IndexSet::new();
+    for path in paths.iter().map(|path| source::absolute(path)) {
+        match path.is_dir() {
+            true => found.extend(files_under(&path, usize::MAX).filter(|file| is_yaml(file))),
+            false if path.exists() => _ = found.insert(path),
+            false => return Err(Problem::new(format!("{} does not exist", source::display(&path)))),
+        }
+    }
+    Ok(found.into_iter().collect())
+}
+
+fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml")
+}
+
+/// The role that a file is part of.
+pub fn role_of(path: &Path) -> Option<PathBuf> {
+    let is_part =
+        |folder: &&Path| ["tasks", "handlers", "defaults", "vars", "meta"].iter().any(|part| folder.ends_with(part));
+    let role = path.ancestors().skip(1).find(is_part)?.parent()?;
+    let has_main =
+        ["tasks", "defaults", "meta"].iter().any(|part| files::find_yaml(&role.join(part), "main").is_some());
+    (has_main || role.parent()?.ends_with("roles")).then(|| role.to_owned())
+}
+
+impl Tree {
+    pub fn under(paths: &[PathBuf], files: &Files) -> Result<Self> {
+        let (mut tree, named) = (Self::default(), paths.iter().map(|path| source::absolute(path)).collect::<Vec<_>>());
+        for path in &named {
+            if path.is_dir() {
+                let all: Vec<PathBuf> = files_under(path, usize::MAX).collect();
+                let inventories =
+                    all.iter().filter(|file| file.extension().is_some_and(|extension| extension == "ini"));
+                tree.files.extend(inventories.map(|path| File {
+                    path: path.clone(),
+                    kind: Kind::IniInventory,
+                    node: None,
+                }));
+                tree.neighbours.extend(all);
+            } else {
+                tree.neighbours.extend(
+                    files_under(&role_of(path).unwrap_or_else(|| files::folder_of(path)), NEIGHBOURHOOD.0)
+                        .take(NEIGHBOURHOOD.1),
+                );
+            }
+        }
+        for path in yaml_files(paths)? {
+            let (node, is_named) = (files.yaml(&path).ok().map(|(node, _)| node), named.contains(&path));
+            let kind = classify(&path, node.as_ref(), is_named);
+            tree.files.extend(kind.map(|kind| File { path, kind, node }));
+        }
+        if tree.files.is_empty() {
+            return Err(Problem::new("there is no playbook, role or task file to check"));
+        }
+        Ok(tree)
+    }
+}
+
+fn classify(path: &Path, node: Option<&Node>, is_named: bool) -> Option<Kind> {
+    let folders = ["tasks", "handlers", "defaults", "vars", "group_vars", "host_vars", "files", "templates", "meta"];
+    let folder =
+        path.ancestors().skip(1).take(4).find_map(|folder| folders.into_iter().find(|name| folder.ends_with(name)));
+    let items = node.and_then(Node::as_list).unwrap_or_default();
+    let is_play = |item: &Node| {
+        ["hosts", "import_playbook", "ansible.builtin.import_playbook"].iter().any(|key| item.get(key).is_some())
+    };
+    let is_task = |item: &Node| {
+        let names = || item.as_map().unwrap_or_default().iter().map(|entry| entry.name());
+        names().any(|name| name == "block" || builtin::signature(name).is_some())
+            && names().filter(|name| !Task::is_keyword(name)).count() <= 1
+    };
+    let tasks = Kind::Tasks { is_entry: is_named || (path.file_stem()? == "main" && role_of(path).is_some()) };
+    let text = || source::read_bytes(path).unwrap_or_default();
+    match folder {
+        Some("files" | "templates" | "meta") if !is_named => None,
+        _ if node.is_none() && !is_named && crate::vault::is_vault(&text()) => None,
+        Some("defaults" | "vars" | "group_vars" | "host_vars") if items.is_empty() => Some(Kind::Variables),
+        _ if items.iter().any(is_play) => Some(Kind::Playbook),
+        Some("tasks" | "handlers") if node.is_none_or(|node| node.as_map().is_none()) => Some(tasks),
+        _ if items.iter().any(is_task) => Some(tasks),
+        _ if node.is_none()
+            && (is_named
+                || text()
+                    .split(|byte| *byte == b'\n')
+                    .any(|line| line.starts_with(b"- hosts:") || line.starts_with(b"  hosts:"))) =>
+        {
+            Some(Kind::Playbook)
+        }
+        _ if is_named => Some(if items.is_empty() { Kind::Variables } else { tasks }),
+        _ => None,
+    }
+}

@@ -1,0 +1,173 @@
+//! `strictplay check`: all that a run would refuse, and warnings of failures that a playbook hides.
+
+mod discover;
+mod finding;
+mod format;
+mod mentions;
+mod rules;
+mod versions;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use discover::{Kind, Tree, yaml_files};
+pub use finding::Finding;
+pub use format::{json, sarif, text};
+
+use self::mentions::Mentions;
+use crate::config::Config;
+use crate::files::Files;
+use crate::playbook::{Action, Loader, Place, Visit, preflight, walk, walk_play};
+use crate::problem::{self, Problem};
+use crate::vars::Vars;
+
+/// What is missing only if the file is ever reached.
+const MAY_BE_UNREACHED: [&str; 3] = ["unknown-module", "missing-role", "unsupported-plugin"];
+
+pub struct Checker {
+    loader: Loader,
+    files: Arc<Files>,
+    mentions: Mentions,
+    errors: Vec<Problem>,
+    warnings: Vec<Problem>,
+    /// The files that have been read in the place where they are used.
+    reached: HashSet<PathBuf>,
+    seen: HashSet<(PathBuf, usize)>,
+}
+
+impl Checker {
+    /// `context` are further files in which variables may be defined or read.
+    pub fn check(
+        tree: &Tree,
+        context: &[PathBuf],
+        files: Arc<Files>,
+        config: Arc<Config>,
+        extra_vars: Arc<Vars>,
+    ) -> Vec<Finding> {
+        let mentions = Mentions::of(tree.neighbours.iter().chain(context), &extra_vars);
+        let loader = Loader::new(Arc::clone(&files), config, extra_vars);
+        let (errors, warnings, reached, seen) = Default::default();
+        let mut checker = Self { loader, files, mentions, errors, warnings, reached, seen };
+        let of_kind = |wanted: fn(&Kind) -> bool| tree.files.iter().filter(move |file| wanted(&file.kind));
+        of_kind(|kind| *kind == Kind::Playbook).for_each(|file| checker.playbook(&file.path));
+        of_kind(|kind| matches!(kind, Kind::Tasks { is_entry: true })).for_each(|file| checker.tasks(&file.path, true));
+        of_kind(|kind| matches!(kind, Kind::Tasks { is_entry: false }))
+            .for_each(|file| checker.tasks(&file.path, false));
+        of_kind(|kind| *kind == Kind::Variables).for_each(|file| checker.variables(&file.path));
+        checker.warnings.extend(tree.files.iter().flat_map(versions::read_as_numbers));
+        let errors = problem::in_order(checker.errors);
+        let is_new = |warning: &Problem| {
+            !errors.iter().any(|error| {
+                error.message == warning.message
+                    && error.at.as_ref().map(ToString::to_string) == warning.at.as_ref().map(ToString::to_string)
+            })
+        };
+        let warnings: Vec<Problem> = problem::in_order(checker.warnings).into_iter().filter(is_new).collect();
+        let all = errors
+            .iter()
+            .map(|error| Finding::new(error.clone(), true))
+            .chain(warnings.into_iter().map(|warning| Finding::new(warning, false)));
+        all.filter(|finding| !finding.is_silenced()).collect()
+    }
+
+    fn playbook(&mut self, path: &Path) {
+        let loaded = self.loader.playbook(&path.to_string_lossy());
+        self.errors.extend(loaded.problems);
+        self.errors.extend(preflight(&loaded.value, &mut self.loader).problems);
+        for play in &loaded.value {
+            let is_one_host = crate::inventory::is_localhost(&play.spelt_hosts());
+            let mut visits = Vec::new();
+            walk_play(play, Some(&mut self.loader), &mut |visit, path| {
+                visits.extend(Owned::of(&visit, path.in_cleanup))
+            });
+            self.judge(visits, is_one_host);
+        }
+    }
+
+    /// A file that no playbook reaches by a literal name.
+    fn tasks(&mut self, path: &Path, is_entry: bool) {
+        if self.reached.contains(path) {
+            return;
+        }
+        let role = discover::role_of(path);
+        let base = role
+            .as_deref()
+            .and_then(Path::parent)
+            .filter(|folder| folder.ends_with("roles"))
+            .or(Some(path))
+            .and_then(Path::parent);
+        let mut place = Place::new(base.unwrap_or(path));
+        place.role = role.map(Into::into);
+        let loaded = self.loader.task_file(path, &place);
+        let (mut problems, mut visits) = (loaded.problems, Vec::new());
+        walk(&loaded.value, Some(&mut self.loader), &mut |visit, path| {
+            visits.extend(Owned::of(&visit, path.in_cleanup));
+            match visit {
+                Visit::Task(task) if !path.in_conditional_include => {
+                    if let Action::Unknown(problem) = &task.action {
+                        problems.push(problem.clone());
+                    }
+                }
+                Visit::Problem(problem) => problems.push(problem),
+                _ => {}
+            }
+        });
+        for problem in problems {
+            // Its playbook, if it has one, may supply the variables and folders that it needs.
+            let is_uncertain = problem.undefined.is_some()
+                || (!is_entry && problem.code.is_some_and(|code| MAY_BE_UNREACHED.contains(&code)));
+            if is_uncertain { &mut self.warnings } else { &mut self.errors }.push(problem);
+        }
+        self.judge(visits, false);
+    }
+
+    fn variables(&mut self, path: &Path) {
+        let is_reached_leniently = discover::role_of(path).is_some_and(|role| self.reached.contains(&role));
+        match self.files.variables(path, !is_reached_leniently) {
+            // A template in a variable fails only the task that reads it.
+            Ok(file) => self.warnings.extend(file.vars.iter().flat_map(|(_, variable)| variable.data.check())),
+            Err(problem) => self.errors.push(problem),
+        }
+    }
+
+    fn judge(&mut self, visits: Vec<Owned>, is_one_host: bool) {
+        for visit in visits {
+            let at = match &visit {
+                Owned::Task(task, _) => &task.at,
+                Owned::Block(block) => &block.at,
+            };
+            if !self.seen.insert((at.source.path.clone(), at.offset)) {
+                continue;
+            }
+            self.reached.insert(at.source.path.clone());
+            match &visit {
+                Owned::Block(block) => self.warnings.extend(rules::rescue_only_prints(block)),
+                Owned::Task(task, in_cleanup) => {
+                    self.reached.extend(task.place.role.as_deref().map(Path::to_owned));
+                    self.mentions.add(&task.at.source.path, &task.at.source.text);
+                    self.warnings.extend(rules::hidden_by_failed_when(task));
+                    self.warnings.extend(rules::ignored_and_unread(task, &self.mentions).filter(|_| !in_cleanup));
+                    self.warnings.extend(rules::once_with_host_condition(task).filter(|_| !is_one_host));
+                    self.warnings.extend(rules::defined_nowhere(task, &mut self.mentions));
+                }
+            }
+        }
+    }
+}
+
+/// A visit that outlives the walk, which holds the loader.
+enum Owned {
+    Task(Arc<crate::playbook::Task>, bool),
+    Block(Arc<crate::playbook::Block>),
+}
+
+impl Owned {
+    fn of(visit: &Visit<'_>, in_cleanup: bool) -> Option<Self> {
+        match visit {
+            Visit::Task(task) => Some(Self::Task(Arc::clone(task), in_cleanup)),
+            Visit::Block(block) => Some(Self::Block(Arc::clone(block))),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Changes one list's text, and proves by parsing that nothing else changed.
+
+use std::ops::Range;
+
+use super::{BareList, Meaning};
+use crate::condition::Condition;
+use crate::problem::{Problem, Result};
+use crate::source::Source;
+use crate::template::{self, Value};
+use crate::yaml::{self, Kind, Node};
+
+/// `text` is the file as it is now. It is the same as when `list` was found, up to the list's end.
+pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: bool) -> Result<String> {
+    let (key, start) = (&list.entry.key.at, list.entry.value.at.offset);
+    let word = if meaning == Meaning::Any { "any" } else { "all" };
+    let expression = as_expression.then(|| expression(list, meaning)).transpose()?;
+    let wanted =
+        expression.as_ref().map_or_else(|| Value::from_pairs([(word, list.entry.value.to_value())]), Value::from);
+    let quoted =
+        expression.map(|text| if yaml_keeps(&text) { text } else { template::to_json(&text.into()).to_string() });
+    let spliced = |range: Range<usize>, with: &str| format!("{}{with}{}", &text[..range.start], &text[range.end..]);
+    let parse =
+        |text: &str| yaml::parse(&Source::new(&key.source.path, text.to_owned())).map(|parsed| parsed.documents);
+    let before = parse(text)?;
+    let is_right = |candidate: &String| {
+        parse(candidate).is_ok_and(|after| {
+            let masked = |documents: &[Node], found: &mut Vec<Value>| {
+                documents.iter().map(|node| without_failed_when(node, key.offset, found)).collect::<Vec<_>>()
+            };
+            let mut found = Vec::new();
+            masked(&before, &mut Vec::new()) == masked(&after, &mut found) && found.first() == Some(&wanted)
+        })
+    };
+    let candidates: Vec<String> = match text.get(start..).filter(|_| start > key.offset) {
+        None => Vec::new(),
+        Some(flow) if flow.starts_with('[') => {
+            let ends = flow.match_indices(']').take(100).map(|(offset, _)| start + offset + 1);
+            let forms = |end: usize| match &quoted {
+                Some(quoted) => {
+                    vec![spliced(start..end, quoted), spliced(start..end, &template::to_json(&wanted).to_string())]
+                }
+                None => vec![spliced(start..end, &format!("{{{word}: {}}}", &text[start..end]))],
+            };
+            ends.flat_map(forms).collect()
+        }
+        Some(_) => {
+            let block = Block::at(text, key.offset, list);
+            vec![match &quoted {
+                Some(quoted) => spliced(block.after_colon..block.lines.end, &block.as_expression(text, quoted, list)),
+                None => spliced(block.lines.clone(), &block.as_tree(text, word)),
+            }]
+        }
+    };
+    candidates.into_iter().find(is_right).ok_or_else(|| {
+        Problem::new("this list cannot be rewritten safely").at(key).hint(format!("put it under `{word}:` by hand"))
+    })
+}
+
+fn yaml_keeps(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_alphabetic() || first == '(') && !text.contains([':', '#', '\n'])
+}
+
+fn expression(list: &BareList, meaning: Meaning) -> Result<String> {
+    let part = |item: &Node| {
+        let text = match item.as_str() {
+            Some(text) if !text.contains("{{") => text.trim().to_owned(),
+            _ => Condition::parse(item, false)?.map(|condition| condition.text()).unwrap_or_default(),
+        };
+        Ok(if text.split_whitespace().any(|word| matches!(word, "or" | "and" | "if")) || text.contains(")or") {
+            format!("({text})")
+        } else {
+            text
+        })
+    };
+    Ok(list.items().iter().map(part).collect::<Result<Vec<_>>>()?.join(if meaning == Meaning::Any {
+        " or "
+    } else {
+        " and "
+    }))
+}
+
+/// The node without any `failed_when`. The value of the one whose key is at `offset` goes into `found`.
+fn without_failed_when(node: &Node, offset: usize, found: &mut Vec<Value>) -> Value {
+    match &node.kind {
+        Kind::List(items) => {
+            items.iter().map(|item| without_failed_when(item, offset, found)).collect::<Vec<_>>().into()
+        }
+        Kind::Map(entries) => {
+            found.extend(
+                entries
+                    .iter()
+                    .filter(|entry| entry.key.at.offset == offset && entry.name() == "failed_when")
+                    .map(|entry| entry.value.to_value()),
+            );
+            let others = entries.iter().filter(|entry| entry.name() != "failed_when");
+            Value::from_pairs(
+                others
+                    .map(|entry| (entry.key.to_value(), without_failed_when(&entry.value, offset, found)))
+                    .collect::<Vec<_>>(),
+            )
+        }
+        _ => node.to_value(),
+    }
+}
+
+/// A list with one `-` an item.
+struct Block {
+    after_colon: usize,
+    /// From the line after the key's to the end of the last item's, without its line break.
+    lines: Range<usize>,
+    key_indent: usize,
+    dash_indent: usize,
+    line_break: &'static str,
+}
+
+impl Block {
+    fn at(text: &str, key: usize, list: &BareList) -> Self {
+        let after_colon = key + text[key..].find(':').map_or(0, |colon| colon + 1);
+        let first = key + text[key..].find('\n').map_or(0, |newline| newline + 1);
+        let (mut dash_indent, mut end, mut offset) = (None, first, first);
+        for line in text[first..].split_inclusive('\n') {
+            let (content, indent) = (line.trim(), line.len() - line.trim_start_matches(' ').len());
+            if !content.is_empty() && !content.starts_with('#') {
+                let dash = *dash_indent.get_or_insert(indent);
+                if indent < dash || (indent == dash && !content.starts_with('-')) {
+                    break;
+                }
+                end = offset + line.trim_end_matches(['\r', '\n']).len();
+            }
+            offset += line.len();
+        }
+        let line_break = if text[..first].ends_with("\r\n") { "\r\n" } else { "\n" };
+        Self {
+            after_colon,
+            lines: first..end,
+            key_indent: list.entry.key.at.column() - 1,
+            dash_indent: dash_indent.unwrap_or(0),
+            line_break,
+        }
+    }
+
+    fn as_tree(&self, text: &str, word: &str) -> String {
+        let step = Some(self.dash_indent.saturating_sub(self.key_indent)).filter(|step| *step > 0).unwrap_or(2);
+        let indented = |line: &str| if line.trim().is_empty() { line.to_owned() } else { " ".repeat(step) + line };
+        let items: String = text[self.lines.clone()].split_inclusive('\n').map(indented).collect();
+        format!("{}{word}:{}{items}", " ".repeat(self.key_indent + step), self.line_break)
+    }
+
+    /// The list's comments follow on lines of their own.
+    fn as_expression(&self, text: &str, expression: &str, list: &BareList) -> String {
+        let is_in_item = |rest: &str| {
+            list.items()
+                .iter()
+                .any(|item| item.as_str().is_some_and(|text| text.contains(rest.trim_end_matches(['"', '\'']))))
+        };
+        let comment = |line: &str| {
+            let mut starts =
+                line.match_indices('#').map(|(at, _)| at).filter(|at| *at == 0 || line[..*at].ends_with(' '));
+            starts
+                .find(|at| !is_in_item(line[*at..].split(" #").next().unwrap_or_default().trim_end()))
+                .map(|at| format!("{}{}{}", self.line_break, " ".repeat(self.key_indent), &line[at..]))
+        };
+        format!(
+            " {expression}{}",
+            text[self.after_colon..self.lines.end].lines().filter_map(comment).collect::<String>()
+        )
+    }
+}

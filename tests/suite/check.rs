@@ -1,0 +1,105 @@
+//! `strictplay check`.
+
+use crate::support::Test;
+
+/// Each finding as `code:line`.
+fn findings(test: &Test, path: &str) -> String {
+    let report: serde_json::Value =
+        serde_json::from_str(&test.run(&format!("check {path} --format json")).stdout).unwrap();
+    let all = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| format!("{}:{}", finding["code"].as_str().unwrap(), finding["line"]));
+    all.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_rule_fires_and_stays_quiet_where_it_should() {
+    for (tasks, expected) in [
+        ("- {command: a, register: r, failed_when: \"'error' in r.stderr\"}", "bad-words-only:1"),
+        ("- {command: a, register: r, failed_when: \"'error' in r.stderr and r.rc != 0\"}", "bad-word-and-rc:1"),
+        ("- {command: a, register: r, failed_when: \"'error' in r.stderr or r.rc != 0\"}", ""),
+        ("- {command: a, register: r, failed_when: \"r.rc != 0 and 'exists' not in r.stderr\"}", ""),
+        ("- {command: a, register: r, failed_when: [r.rc != 0, r.stdout]}", "bare-failed-when:1"),
+        ("- {command: a, register: probe, ignore_errors: true}", "ignored-result:1"),
+        (
+            "- {command: a, register: probe, ignore_errors: true}\n- {command: b, register: probe}\n- debug: var=probe",
+            "ignored-result:1",
+        ),
+        ("- {command: a, register: probe, ignore_errors: true}\n- {command: b, when: probe is failed}", ""),
+        ("- {command: oc apply, ignore_errors: true}\n- {command: oc delete, ignore_errors: true}", "ignored-result:1"),
+        ("- block: [{command: a}]\n  rescue:\n    - debug: msg=oops", "rescue-only-prints:3"),
+        ("- {block: [{command: a}], rescue: [{debug: }, {fail: }]}", ""),
+        (
+            "- command: a {{ nowhere }} {{ optional | default(1) }} {{ given }} {{ ansible_facts }}\n  vars: {given: 1}",
+            "undefined-variable:1",
+        ),
+        ("- {command: a, run_once: true, when: inventory_hostname == 'b'}", "run-once-when:1"),
+        (
+            "- set_fact: {ocp_version: 4.10, other_version: '4.10', delay: 0.50, go_version: 1.21}",
+            "version-as-number:1",
+        ),
+        ("- {command: a, when: true, when: false}", "duplicate-key:1"),
+        ("- comand: a", "unknown-module:1"),
+    ] {
+        assert_eq!(findings(&Test::new().file("tasks.yml", tasks), "tasks.yml"), expected, "{tasks}");
+    }
+}
+
+#[test]
+fn warnings_fail_only_on_request_and_can_be_silenced() {
+    let test = Test::tasks("- name: Apply\n  command: touch ran\n  ignore_errors: true");
+    test.run("check play.yml")
+        .succeeds()
+        .says("warning[ignored-result]")
+        .says("6 |     ignore_errors: true")
+        .says("0 errors, 1 warning");
+    test.run("check play.yml --deny-warnings").exits(1);
+    assert!(!test.exists("ran"));
+    for (from, to) in [
+        ("true", "true  # noqa: ignored-result"),
+        ("Apply", "Apply  # noqa: other, ignored-result"),
+        ("  - name", "  # noqa: ignored-result\n  - name"),
+    ] {
+        test.edit("play.yml", from, to);
+        test.run("check play.yml --deny-warnings").succeeds();
+        test.edit("play.yml", to, from);
+    }
+}
+
+#[test]
+fn a_repository_is_searched_for_playbooks_roles_and_variables() {
+    let test = Test::new()
+        .file("repo/ansible.cfg", "[defaults]\nroles_path = shared\n")
+        .file(
+            "repo/plays/site.yml",
+            "- {hosts: all, roles: [{role: vendor, strict: false}], tasks: [{command: 'a {{ size }}'}]}",
+        )
+        .file("repo/shared/vendor/tasks/main.yml", "- {command: a, failed_when: [true, true]}")
+        .file("repo/shared/unused/tasks/extra.yml", "\n- ping:\n- {command: a, failed_when: [true, true]}")
+        .file("repo/shared/unused/templates/chart.yml", "{{ not: yaml")
+        .file("repo/inventory/hosts.ini", "[all:vars]\nsize=1\n\nkube_version=1.30\n")
+        .file("repo/compose.yml", "services: {a: {command: b}}");
+    assert_eq!(findings(&test, "repo"), "bare-failed-when:2 version-as-number:4");
+    test.run("check repo/shared/unused").exits(1);
+    test.run("check absent").exits(1).says("does not exist");
+}
+
+#[test]
+fn sarif_has_the_rule_and_the_place() {
+    let test = Test::new().file("my tasks.yml", "- {command: a, failed_when: [true, true]}");
+    let sarif: serde_json::Value = serde_json::from_str(&test.run("check . --format sarif").exits(1).stdout).unwrap();
+    let result = &sarif["runs"][0]["results"][0];
+    assert_eq!(
+        (&sarif["version"], &result["ruleId"], &result["level"]),
+        (&"2.1.0".into(), &"bare-failed-when".into(), &"error".into())
+    );
+    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "my%20tasks.yml");
+    assert_eq!(result["locations"][0]["physicalLocation"]["region"]["startColumn"], 16);
+}
+
+#[test]
+fn the_shipped_playbooks_are_clean() {
+    Test::new().run("check $REPOSITORY/playbooks --deny-warnings").succeeds();
+}
