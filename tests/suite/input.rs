@@ -75,7 +75,7 @@ fn input_past_a_limit_is_refused() {
         ("- debug: {msg: '{{ range(10 ** 12) | list }}'}".to_owned(), 2, "limit"),
         ("- debug: {msg: \"{{ 'a' * 10 ** 12 }}\"}".to_owned(), 2, "limit"),
         ("- include_vars: /dev/zero".to_owned(), 2, "over the limit of 64 MiB"),
-        ("- {command: head -c 5000000000 /dev/zero, register: r}".to_owned(), 2, "limit"),
+        ("- {command: head -c 5000000000 /dev/zero, register: r}".to_owned(), 2, "more than 256 MiB"),
     ] {
         capped(&Test::tasks(&tasks)).exits(code).says(said);
     }
