@@ -20,6 +20,7 @@ const SUPPORTED: &[(&str, &str, &str)] = &[
     ("defaults", "test_plugins", "TEST_PLUGINS"),
     ("defaults", "lookup_plugins", "LOOKUP_PLUGINS"),
     ("defaults", "action_plugins", "ACTION_PLUGINS"),
+    ("defaults", "callback_plugins", "CALLBACK_PLUGINS"),
     ("defaults", "collections_path", "COLLECTIONS_PATH"),
     ("defaults", "collections_paths", "COLLECTIONS_PATHS"),
     ("defaults", "forks", "FORKS"),
@@ -178,6 +179,18 @@ impl Config {
 
     pub fn text(&self, key: &str) -> Option<&str> {
         self.values.get(key).map(|setting| setting.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// A setting by the name of its variable without `ANSIBLE_`, or by its key in capitals.
+    pub fn by_name(&self, name: &str) -> Option<&str> {
+        let (_, key, _) =
+            SUPPORTED.iter().find(|(_, key, variable)| *variable == name || key.eq_ignore_ascii_case(name))?;
+        self.text(key)
+    }
+
+    /// What Ansible would have used, and a run does not.
+    pub fn warnings(&self) -> Vec<String> {
+        [self.unsupported.clone(), crate::plugins::search::unsupported_callbacks()].concat()
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {

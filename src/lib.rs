@@ -18,6 +18,7 @@ pub mod limits;
 pub mod output;
 pub mod pause;
 pub mod playbook;
+pub mod plugins;
 pub mod problem;
 pub mod prompt;
 pub mod reference;

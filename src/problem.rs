@@ -20,6 +20,8 @@ pub struct Details {
     pub related: Vec<(Position, String)>,
     /// Set when the cause is an undefined value: the name of the variable, or of the missing attribute.
     pub undefined: Option<String>,
+    /// Set when the cause is an unknown filter, test or lookup, which a role that is loaded later may bring.
+    pub missing_plugin: Option<(crate::template::PluginKind, String)>,
     /// The stable name of this kind of problem, as `strictplay check` reports it.
     pub code: Option<&'static str>,
 }

@@ -49,7 +49,7 @@ impl Attempt<'_> {
         if !output.is_broken() {
             self.store.mark_unfinished(&self.marker)?;
         }
-        self.project.config.unsupported.iter().for_each(|text| output.emit(Event::Warning { text: text.clone() }));
+        self.project.config.warnings().iter().for_each(|text| output.emit(Event::Warning { text: text.clone() }));
         let (replay, from, carried) = match self.resumed.take() {
             Some(Resumed { replay, from, notice }) => {
                 output.emit(Event::Notice { text: notice });

@@ -48,7 +48,7 @@ pub fn list(arguments: &RunArguments, session: &Session) -> Result<Exit> {
             _ = writeln!(text, "      TASK TAGS: [{}]", joined(tasks.iter().flat_map(|(_, tags)| tags)));
         }
     }
-    project.config.unsupported.iter().for_each(|warning| session.tell(&format!("[WARNING]: {warning}")));
+    project.config.warnings().iter().for_each(|warning| session.tell(&format!("[WARNING]: {warning}")));
     session.print(&text);
     Ok(Exit::Done)
 }

@@ -48,6 +48,7 @@ impl Session {
         }
         let mut survey = preflight(&plays, &mut loader);
         problems.append(&mut survey.problems);
+        problems.retain(|problem| !crate::template::is_found_since(problem));
         if !problems.is_empty() {
             return Err(problems.into());
         }

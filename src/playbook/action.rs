@@ -9,6 +9,7 @@ use super::builtin::{self, Builtin};
 use super::{Arguments, Keywords, Loader, Place, Setting, Task};
 use crate::condition::Condition;
 use crate::digest::Digest;
+use crate::plugins::{self, Resolved};
 use crate::problem::{Problem, Result};
 use crate::template::{self, Data};
 use crate::yaml::{Entry, Kind, Node};
@@ -16,6 +17,8 @@ use crate::yaml::{Entry, Kind, Node};
 #[derive(Debug, Clone)]
 pub enum Action {
     Module(&'static Definition),
+    /// A module that was written for Ansible.
+    Foreign(Arc<plugins::Module>),
     Builtin(Builtin, &'static Signature),
     Assert(Condition),
     Meta(Meta),
@@ -25,7 +28,7 @@ pub enum Action {
     Import(Include),
     /// `action: "{{ name }}"`.
     Named(Data),
-    /// An error only where it can be reached.
+    /// An error only where it can be reached, and if no role has brought the module by then.
     Unknown(Problem),
 }
 
@@ -67,7 +70,7 @@ impl Action {
             Self::Meta(_) => Some(&builtin::META),
             Self::Include(Include::Tasks, _) | Self::Import(Include::Tasks) => Some(&builtin::INCLUDE_TASKS),
             Self::Include(Include::Role, _) | Self::Import(Include::Role) => Some(&builtin::INCLUDE_ROLE),
-            Self::Named(_) | Self::Unknown(_) => None,
+            Self::Foreign(_) | Self::Named(_) | Self::Unknown(_) => None,
         }
     }
 
@@ -78,9 +81,14 @@ impl Action {
 
     /// Whether running it again, after it finished, could do harm.
     pub fn is_risky_to_repeat(&self, arguments: &super::Rendered) -> bool {
-        matches!(self, Self::Module(definition) if (definition.is_risky_to_repeat)(arguments.to_fields()))
+        match self {
+            Self::Module(definition) => (definition.is_risky_to_repeat)(arguments.to_fields()),
+            Self::Foreign(_) => plugins::host::is_risky_to_repeat(&arguments.to_fields()),
+            _ => false,
+        }
     }
 
+    /// For a name that is not built in.
     pub fn unknown(name: &str) -> Problem {
         let problem = Problem::new(format!("there is no module named `{name}`")).code("unknown-module");
         match name.rsplit('.').next().unwrap_or(name) {
@@ -88,6 +96,25 @@ impl Action {
             "import_playbook" => problem.hint("`import_playbook` belongs among the plays, not among tasks"),
             short => problem.suggest(short, builtin::signatures().map(Signature::short_name)),
         }
+    }
+
+    /// Any module or built-in that a task in `place` can call.
+    pub fn find(name: &str, place: &Place) -> Result<Self> {
+        let is_replaced = |action: &Self| matches!(action, Self::Module(_)) && plugins::is_in_library(name);
+        if let Some(action) = Self::named(name).filter(|action| !is_replaced(action)) {
+            return Ok(action);
+        }
+        if matches!(name.trim_start_matches("ansible.builtin."), "include" | "import_playbook") {
+            return Err(Self::unknown(name));
+        }
+        if builtin::signature(name).is_some() && Self::named(name).is_none() {
+            return Err(Problem::new(format!("`{name}` cannot be named by a template")));
+        }
+        let built_in: Vec<&str> = builtin::signatures().map(Signature::short_name).collect();
+        Ok(match plugins::find_module(name, &place.collections, &built_in)? {
+            Resolved::Native(definition) => Self::Module(definition),
+            Resolved::Foreign(module) => Self::Foreign(module),
+        })
     }
 }
 
@@ -131,7 +158,7 @@ impl Loader {
                 let meta = Meta::from_argument(word.unwrap_or_default());
                 Action::Meta(meta.map_err(|why| Problem::new(format!("`meta`: {why}")).at(&value.at))?)
             }
-            _ => Action::named(&module).unwrap_or_else(|| Action::Unknown(Action::unknown(&module).at(&name.at))),
+            _ => Action::find(&module, place).unwrap_or_else(|problem| Action::Unknown(problem.at(&name.at))),
         };
         self.problems.extend(arguments.check(&action, &name.at, place.strict));
         let short = signature.map_or(module.as_str(), |signature| signature.short_name());

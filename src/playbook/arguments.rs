@@ -6,6 +6,7 @@ use strictplay_modules::{Fields, Signature};
 use super::Action;
 use crate::condition::Condition;
 use crate::key_value;
+use crate::plugins::{host::can_stand_in, installation};
 use crate::problem::{Problem, Result};
 use crate::source::Position;
 use crate::template::{self, Data, SharedScope, Value};
@@ -57,6 +58,7 @@ impl Rendered {
         let unknown = self
             .0
             .keys()
+            .filter(|name| !can_stand_in(signature, name))
             .find(|name| !parameters.iter().any(|parameter| parameter.names().any(|known| known == *name)));
         unknown.map_or(Ok(()), |name| Err(unknown_parameter(signature, name)))
     }
@@ -150,6 +152,11 @@ impl Arguments {
         let Some(signature) = action.closed_signature() else { return problems };
         let parameters = (signature.parameters)();
         for argument in self.named.iter().filter(|argument| strict && !template::is_template(&argument.name)) {
+            if can_stand_in(signature, &argument.name) {
+                let what = format!("the parameter `{}` of `{}`", argument.name, signature.short_name());
+                problems.extend(installation::require(&what).err().map(|problem| problem.at(&argument.key.at)));
+                continue;
+            }
             let Some(parameter) =
                 parameters.iter().find(|parameter| parameter.names().any(|name| name == argument.name))
             else {

@@ -98,6 +98,7 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(files: Arc<Files>, config: Arc<Config>, extra_vars: Arc<Vars>) -> Self {
+        crate::plugins::search::configure(&config);
         let (problems, open, early_renders, task_files, roles) = Default::default();
         Self { files, config, extra_vars, problems, open, early_renders, task_files, roles }
     }

@@ -124,6 +124,7 @@ impl Loader {
             let problem = Problem::new(format!("there is no playbook {}", source::display(&path)));
             return Err(problem.suggest(files::file_name(&path), nearby.iter().map(|path| files::file_name(path))));
         }
+        crate::plugins::search::add(&files::folder_of(&path));
         let collections = crate::collection::name_of(&path).into_iter().collect();
         let place = Place {
             playbook_dir: files::folder_of(&path).into(),
@@ -193,7 +194,11 @@ impl Loader {
                     self.problems.extend(literal::<bool>(entry.name(), &entry.value).err())
                 }
                 "order" => self.problems.extend(literal::<Order>("order", &entry.value).err()),
-                "strategy" => self.problems.extend(literal::<Strategy>("strategy", &entry.value).err()),
+                "strategy" => self.problems.extend(
+                    literal::<Strategy>("strategy", &entry.value)
+                        .err()
+                        .map(|problem| problem.code("unsupported-plugin").hint("strategy plugins are not supported")),
+                ),
                 "hosts" | "serial" | "vars_files" => _ = self.data(&entry.value),
                 _ => {}
             }

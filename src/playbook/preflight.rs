@@ -52,13 +52,16 @@ impl Survey {
                     self.task_names.extend(names);
                 }
                 changes_inventory |= ["add_host", "group_by", "meta"].iter().any(|name| task.module.ends_with(name));
-                if let (Action::Unknown(problem), false) = (&task.action, path.in_conditional_include) {
+                if let (Action::Unknown(problem), false) = (&task.action, path.in_conditional_include)
+                    && Action::find(&task.module, &task.place).is_err()
+                {
                     self.problems.push(problem.clone());
                 }
             }
             Visit::Problem(problem) if path.in_conditional_include && problem.code == Some("missing-role") => {
                 may_have_more = true
             }
+            Visit::Problem(problem) if path.in_conditional_include && problem.missing_plugin.is_some() => {}
             Visit::Problem(problem) => self.problems.push(problem),
             Visit::UnknownInclude => may_have_more = true,
             Visit::Block(_) | Visit::Role(_) => {}

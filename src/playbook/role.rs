@@ -165,6 +165,7 @@ impl Loader {
             }
             (found, _) => Ok(found),
         };
+        crate::plugins::search::add(path);
         let collections = crate::collection::name_of(path).into_iter().collect();
         let place = Place { role: Some(path.into()), folders: Arc::default(), collections, ..outer.clone() };
         let meta = part("meta", &None)?.and_then(|file| self.document(&file, &place));

@@ -101,7 +101,7 @@ impl Run {
             let call = RoleCall::of_task(task.at.clone(), value, Keywords::default(), &wanted);
             (wanted.name, Loaded { value: [Step::Role(Arc::new(call))].into(), problems })
         };
-        let mut problems = problem::in_order(problems).into_iter();
+        let mut problems = problem::in_order(problems).into_iter().filter(|problem| problem.missing_plugin.is_none());
         let Some(first) = problems.next() else { return Ok((target, value)) };
         Err(problems
             .fold(first, |first, other| other.at.iter().fold(first, |first, at| first.related(at, &other.message))))

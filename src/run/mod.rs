@@ -5,6 +5,7 @@ mod block;
 mod builtins;
 mod controller;
 mod follow_up;
+mod foreign;
 mod frame;
 mod handlers;
 mod hosts;

@@ -77,6 +77,7 @@ impl Step<'_> {
             first_attempt: is_first || !task.place.strict,
         };
         let outcome = match (&prepared.action, background.filter(|_| is_detached)) {
+            (_, seconds) if prepared.is_foreign() => self.call_foreign(prepared, seconds, &context),
             (Action::Module(definition), Some(seconds)) => {
                 strictplay_modules::background::start(definition, prepared.arguments.to_fields(), seconds, &context)
             }

@@ -115,8 +115,10 @@ impl Variables {
             "ansible_managed" => {
                 Some(Data::plain(self.run.project.config.text("ansible_managed").unwrap_or("Ansible managed")))
             }
-            "ansible_playbook_python" => Some(Data::plain("python3")),
-            "ansible_python_interpreter" if is_localhost(&self.host.name) => Some(Data::plain("python3")),
+            "ansible_playbook_python" => Some(Data::plain(crate::plugins::installation::python())),
+            "ansible_python_interpreter" if is_localhost(&self.host.name) => {
+                Some(Data::plain(crate::plugins::installation::python()))
+            }
             "ansible_host" | "ansible_ssh_host" if !self.is_host_only && !self.host.name.is_empty() => {
                 Some(Data::plain(&self.host.name))
             }

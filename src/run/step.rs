@@ -124,9 +124,11 @@ impl<'a> Step<'a> {
         let (action, module) = match &job.task.action {
             Action::Named(name) => {
                 let name: String = scope.read("action", Some(name))?.unwrap_or_default();
-                (Action::named(&name).ok_or_else(|| Action::unknown(&name))?, name)
+                (Action::find(&name, &job.task.place)?, name)
             }
-            Action::Unknown(problem) => return Err(problem.clone()),
+            Action::Unknown(problem) => {
+                (Action::find(&job.task.module, &job.task.place).map_err(|_| problem.clone())?, job.task.module.clone())
+            }
             action => (action.clone(), job.task.module.clone()),
         };
         let arguments = job.task.arguments.render(&scope.shared(), self.default_arguments(&action, &module)?)?;

@@ -22,6 +22,7 @@ pub use expression::Expression;
 pub use file::{check_file, find_file, render_file};
 pub use lazy::scope_value;
 pub use library::lookups::{is_lookup, loop_items};
+pub use library::{Kind as PluginKind, is_found_since};
 pub use minijinja::Value;
 pub use scope::{Scope, SharedScope};
 pub use value::json::{from_json, to_json};

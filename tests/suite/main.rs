@@ -4,6 +4,7 @@
 
 mod check;
 mod cluster;
+mod compatibility;
 mod differential;
 mod failure;
 mod fix;
@@ -11,6 +12,7 @@ mod hosts;
 mod input;
 mod installer;
 mod journal;
+mod python;
 mod reference;
 mod refusals;
 mod reports;

@@ -26,11 +26,29 @@ pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: 
         && arguments
             .get("strip_empty_ends")
             .is_none_or(|flag| crate::parameter::FromArgument::from_argument(flag.clone()) == Ok(true));
-    let (result, launch) = if DETACHABLE.contains(&module) {
-        rehearsal::rehearse(definition, arguments, context)
-    } else {
-        (run_for(definition, arguments, seconds, context), None)
-    };
+    if !DETACHABLE.contains(&module) {
+        return run_as_job(|context| (definition.run)(arguments, context), seconds, context);
+    }
+    let (result, launch) = rehearsal::rehearse(definition, arguments, context);
+    make_job(result, launch, seconds, strips, context)
+}
+
+/// Does `work` to its end, or for `seconds`, and hands it back as a finished job.
+pub fn run_as_job(
+    work: impl FnOnce(&Context<'_>) -> Result<Outcome>,
+    seconds: f64,
+    context: &Context<'_>,
+) -> Result<Outcome> {
+    make_job(run_for(work, seconds, context), None, seconds, false, context)
+}
+
+fn make_job(
+    result: Result<Outcome>,
+    launch: Option<rehearsal::Launch>,
+    seconds: f64,
+    strips: bool,
+    context: &Context<'_>,
+) -> Result<Outcome> {
     let mut result = match result {
         Err(Error::Failed(message)) => Outcome::failed(message),
         other => other?,
@@ -48,10 +66,10 @@ pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: 
     Ok(job.label(started, false))
 }
 
-fn run_for(definition: &Definition, arguments: Fields, seconds: f64, context: &Context<'_>) -> Result<Outcome> {
+fn run_for(work: impl FnOnce(&Context<'_>) -> Result<Outcome>, seconds: f64, context: &Context<'_>) -> Result<Outcome> {
     let limit = Duration::try_from_secs_f64(seconds).ok().and_then(|limit| Instant::now().checked_add(limit));
     let watch = Watch { deadline: limit.into_iter().chain(context.watch.deadline).min(), ..context.watch };
-    match (definition.run)(arguments, &Context { watch, ..*context }) {
+    match work(&Context { watch, ..*context }) {
         Err(Error::TimedOut) => context.watch.check().map(|()| Outcome::failed(job::overdue(seconds))),
         other => other,
     }

@@ -7,6 +7,7 @@ mod functions;
 pub mod lookups;
 pub mod methods;
 mod network;
+mod plugin;
 mod random;
 mod regex;
 mod version;
@@ -63,11 +64,25 @@ pub fn short_name(name: &str) -> &str {
 /// The one place where a name is resolved, both when a template is checked and when it runs.
 pub fn find(kind: Kind, name: &str) -> Result<&'static Builtin> {
     let short = short_name(name);
-    kind.builtins().find(|builtin| builtin.name == short).ok_or_else(|| unknown(kind, name))
+    let built_in = kind.builtins().find(|builtin| builtin.name == short);
+    built_in.or_else(|| plugin::find(kind, name)).ok_or_else(|| unknown(kind, name))
+}
+
+/// Whether a problem is about a filter, test or lookup that a role which was loaded later has brought.
+pub fn is_found_since(problem: &Problem) -> bool {
+    problem.missing_plugin.as_ref().is_some_and(|(kind, name)| find(*kind, name).is_ok())
 }
 
 fn unknown(kind: Kind, name: &str) -> Problem {
-    let problem = Problem::new(format!("unknown {} `{name}`", kind.noun()));
+    let mut problem = Problem::new(format!("unknown {} `{name}`", kind.noun()));
+    problem.missing_plugin = Some((kind, name.to_owned()));
+    if let [namespace, collection, _] = name.split('.').collect::<Vec<_>>()[..]
+        && !matches!((namespace, collection), ("ansible", "builtin" | "legacy"))
+        && crate::plugins::search::collection(&format!("{namespace}.{collection}")).is_none()
+    {
+        problem = problem
+            .hint(format!("install its collection with `ansible-galaxy collection install {namespace}.{collection}`"));
+    }
     let has = |kind: Kind| kind.builtins().any(|builtin| builtin.name == short_name(name));
     match kind {
         Kind::Filter if has(Kind::Test) => problem.hint(format!("it is a test: write `is {name}`")),

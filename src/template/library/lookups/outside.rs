@@ -136,7 +136,13 @@ fn kustomize(call: &Call<'_>) -> Result<Value> {
 fn config(call: &Call<'_>, name: &str) -> Result<Option<Value>> {
     let short = name.trim_start_matches("DEFAULT_").trim_start_matches("ANSIBLE_");
     let from_run = || run::variable(call.scope, &format!("ansible_{}", short.to_lowercase()));
-    match call.scope.environment_variable(&format!("ANSIBLE_{short}")).map(Value::from).or_else(from_run) {
+    let from_file = || crate::plugins::search::config().by_name(short).map(str::to_owned);
+    let text = call.scope.environment_variable(&format!("ANSIBLE_{short}")).or_else(from_file);
+    let typed = |text: String| match crate::yaml::resolve_plain(&text) {
+        value if value.is_integer() || value.kind() == minijinja::value::ValueKind::Bool => value,
+        _ => text.into(),
+    };
+    match text.map(typed).or_else(from_run) {
         None if call.text_or("on_missing", "error")? == "error" => {
             fail(format!("the setting `{name}` is not known; set ANSIBLE_{short}"))
         }

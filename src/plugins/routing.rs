@@ -1,0 +1,111 @@
+//! Follows a plugin's name through the redirects of ansible-core and of collections.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use parking_lot::Mutex;
+
+use super::{installation, search};
+use crate::source::Source;
+use crate::yaml::{self, Node};
+
+pub const CORE: &str = "ansible.builtin";
+const MOST_REDIRECTS: usize = 16;
+
+/// A name in a collection. ansible-core counts as one.
+#[derive(Debug, Clone)]
+pub struct Name {
+    pub collection: String,
+    pub short: String,
+}
+
+impl Name {
+    /// A name without a collection is ansible-core's.
+    pub fn parse(name: &str) -> Self {
+        let (collection, short) = match name.splitn(3, '.').collect::<Vec<_>>()[..] {
+            ["ansible", "legacy", short] => (CORE.to_owned(), short),
+            [namespace, collection, short] => (format!("{namespace}.{collection}"), short),
+            _ => (CORE.to_owned(), name),
+        };
+        Self { collection, short: short.to_owned() }
+    }
+
+    pub fn full(&self) -> String {
+        format!("{}.{}", self.collection, self.short)
+    }
+
+    /// The collection's folder, if it is installed.
+    pub fn root(&self) -> Option<PathBuf> {
+        if self.collection == CORE {
+            Some(installation::find()?.package.clone())
+        } else {
+            search::collection(&self.collection)
+        }
+    }
+
+    /// Where its collection keeps plugins of a kind.
+    pub fn folder(&self, kind: &str) -> Option<PathBuf> {
+        let plugins = if self.collection == CORE && kind == "modules" { "" } else { "plugins" };
+        Some(self.root()?.join(plugins).join(kind))
+    }
+
+    /// Its file, if it is written in Python.
+    pub fn file(&self, kind: &str) -> Option<PathBuf> {
+        Some(self.folder(kind)?.join(format!("{}.py", self.short.replace('.', "/")))).filter(|path| path.is_file())
+    }
+
+    /// What the collection's routing table says about it.
+    pub fn route(&self, kind: &str) -> Option<Node> {
+        table(self)?.get("plugin_routing")?.get(kind)?.get(&self.short).cloned()
+    }
+
+    /// This name, and then each that it is redirected to.
+    pub fn redirects(self, kind: &str) -> impl Iterator<Item = Self> {
+        let next = move |name: &Self| Some(Self::parse(name.route(kind)?.get("redirect")?.as_str()?));
+        std::iter::successors(Some(self), next).take(MOST_REDIRECTS)
+    }
+}
+
+fn table(name: &Name) -> Option<Node> {
+    static TABLES: LazyLock<Mutex<HashMap<PathBuf, Option<Node>>>> = LazyLock::new(Mutex::default);
+    let file = if name.collection == CORE { "config/ansible_builtin_runtime.yml" } else { "meta/runtime.yml" };
+    let read = |path: &PathBuf| yaml::parse(&Source::read(path).ok()?).ok()?.documents.pop();
+    TABLES.lock().entry(name.root()?.join(file)).or_insert_with_key(read).clone()
+}
+
+/// The name as it would be in a `library` or other plugin folder, if it can be there.
+pub fn local_name(name: &str) -> Option<&str> {
+    Some(name.strip_prefix("ansible.legacy.").unwrap_or(name)).filter(|name| !name.contains(['.', '/']))
+}
+
+/// Whether there seems to be a `filter`, `test` or `lookup` plugin of this name.
+///
+/// Only running a file would tell which filters and tests it has, so one that mentions the name counts.
+pub fn has_template_plugin(kind: &str, name: &str) -> bool {
+    let offers = |path: &Path, name: &str| match kind {
+        _ if !search::is_python(path) => false,
+        "lookup" => path.file_stem().is_some_and(|stem| stem == name),
+        _ => std::fs::read(path).is_ok_and(|text| mentions(&String::from_utf8_lossy(&text), name)),
+    };
+    if local_name(name).is_some_and(|name| search::plugin_files(kind).any(|path| offers(&path, name))) {
+        return true;
+    }
+    // ansible-core's own are all built in.
+    let last = Name::parse(name).redirects(kind).last().filter(|name| name.collection != CORE);
+    last.is_some_and(|name| {
+        let short = name.short.rsplit('.').next().unwrap_or_default();
+        name.folder(kind).is_some_and(|folder| search::files_in(&folder, 2).iter().any(|path| offers(path, short)))
+    })
+}
+
+/// Whether Python code has `name` in quotes, as a function or as a keyword argument.
+fn mentions(code: &str, name: &str) -> bool {
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    code.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&code[..at], &code[at + name.len()..]);
+        before.ends_with(['"', '\'']) && after.starts_with(['"', '\''])
+            || before.ends_with("def ") && after.starts_with('(')
+            || !before.ends_with(is_word) && after.starts_with('=')
+    })
+}
