@@ -88,6 +88,11 @@ impl Action {
         }
     }
 
+    /// Whether it is one of the built-ins whose arguments the loader reads, such as `assert`.
+    fn is_special(name: &str) -> bool {
+        Self::named(name).is_none() && builtin::signature(name).is_some()
+    }
+
     /// For a name that is not built in.
     pub fn unknown(name: &str) -> Problem {
         let problem = Problem::new(format!("there is no module named `{name}`")).code("unknown-module");
@@ -107,7 +112,7 @@ impl Action {
         if matches!(name.trim_start_matches("ansible.builtin."), "include" | "import_playbook") {
             return Err(Self::unknown(name));
         }
-        if builtin::signature(name).is_some() && Self::named(name).is_none() {
+        if Self::is_special(name) {
             return Err(Problem::new(format!("`{name}` cannot be named by a template")));
         }
         let built_in: Vec<&str> = builtin::signatures().map(Signature::short_name).collect();
@@ -135,14 +140,16 @@ impl Loader {
             _ => (entry.key.clone(), entry.value.clone()),
         };
         let module = name.text("a module's name")?;
-        let signature = builtin::signature(&module);
+        let is_special = template::is_template(&module) || Action::is_special(&module);
+        let found = (!is_special)
+            .then(|| Action::find(&module, place).unwrap_or_else(|problem| Action::Unknown(problem.at(&name.at))));
+        let signature = found.as_ref().map_or_else(|| builtin::signature(&module), Action::signature);
         let mut arguments = Arguments::parse(&module, signature, &value, task.get("args"))?;
         for name in ["ready_when", "abort_when"].into_iter().filter(|_| module.ends_with("k8s_wait")) {
             self.problems.extend(arguments.make_condition(name, place.strict)?);
         }
         let kind = if module.ends_with("_role") { Include::Role } else { Include::Tasks };
         let action = match signature.map(Signature::short_name) {
-            None if template::is_template(&module) => Action::Named(self.data(&name)),
             Some("import_tasks" | "import_role") => Action::Import(kind),
             Some("include_tasks" | "include_role") => {
                 Action::Include(kind, Arc::new(self.applied(&mut arguments, place)?))
@@ -158,7 +165,7 @@ impl Loader {
                 let meta = Meta::from_argument(word.unwrap_or_default());
                 Action::Meta(meta.map_err(|why| Problem::new(format!("`meta`: {why}")).at(&value.at))?)
             }
-            _ => Action::find(&module, place).unwrap_or_else(|problem| Action::Unknown(problem.at(&name.at))),
+            _ => found.unwrap_or_else(|| Action::Named(self.data(&name))),
         };
         self.problems.extend(arguments.check(&action, &name.at, place.strict));
         let short = signature.map_or(module.as_str(), |signature| signature.short_name());

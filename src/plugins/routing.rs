@@ -74,6 +74,14 @@ fn table(name: &Name) -> Option<Node> {
     TABLES.lock().entry(name.root()?.join(file)).or_insert_with_key(read).clone()
 }
 
+/// Whether a module is in a group of `module_defaults`, written as `namespace.collection.group`.
+pub fn is_in_group(module: &str, group: &str) -> bool {
+    let group = Name::parse(group);
+    let members = table(&group).and_then(|table| table.get("action_groups")?.get(&group.short).cloned());
+    let is_module = |member: &str| module == member || module == format!("{}.{member}", group.collection);
+    members.iter().flat_map(Node::one_or_many).filter_map(Node::as_str).any(is_module)
+}
+
 /// The name as it would be in a `library` or other plugin folder, if it can be there.
 pub fn local_name(name: &str) -> Option<&str> {
     Some(name.strip_prefix("ansible.legacy.").unwrap_or(name)).filter(|name| !name.contains(['.', '/']))

@@ -184,7 +184,11 @@ impl<'a> Step<'a> {
 
     fn default_arguments(&self, action: &Action, module: &str) -> Result<Rendered> {
         let (signature, mut defaults) = (action.signature(), Rendered::default());
+        let foreign = if let Action::Foreign(module) = action { Some(module.name.as_str()) } else { None };
         let is_in = |group: &str| {
+            if foreign.is_some_and(|module| crate::plugins::is_in_group(module, group)) {
+                return true;
+            }
             let collection =
                 signature.and_then(|signature| signature.names.first()?.rsplit_once('.')).or(module.rsplit_once('.'));
             let (collection, name) = collection.unwrap_or(("", module));
@@ -194,9 +198,11 @@ impl<'a> Step<'a> {
         };
         let all = &self.job.frame.module_defaults;
         let of_groups = all.iter().filter(|(name, _)| name.strip_prefix("group/").is_some_and(is_in));
-        let own = all
-            .iter()
-            .filter(|(name, _)| name == module || signature.is_some_and(|signature| signature.answers_to(name)));
+        let own = all.iter().filter(|(name, _)| {
+            name == module
+                || foreign.is_some_and(|full| full == name || full.rsplit('.').next() == Some(name))
+                || signature.is_some_and(|signature| signature.answers_to(name))
+        });
         for (_, arguments) in of_groups.chain(own) {
             defaults.add_map(arguments.render(&self.scope.shared())?, "`module_defaults`")?;
         }

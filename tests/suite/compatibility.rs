@@ -17,31 +17,39 @@ fn ansible_cfg_gives_paths_relative_to_itself() {
 
 #[test]
 fn a_variable_beats_the_file_and_the_config_lookup_sees_both() {
-    let test = Test::tasks("- debug: msg=\"{{ lookup('config', 'DEFAULT_FORKS') + 1 }} {{ lookup('config', 'DEFAULT_REMOTE_USER') }}\"")
-        .file("ansible.cfg", "[defaults]\nforks = 7\nremote_user = ann\n");
+    let test = Test::tasks(
+        "- debug: msg=\"{{ lookup('config', 'DEFAULT_FORKS') + 1 }} {{ lookup('config', 'DEFAULT_REMOTE_USER') }}\"",
+    )
+    .file("ansible.cfg", "[defaults]\nforks = 7\nremote_user = ann\n");
     test.run("play.yml").succeeds().says("8 ann");
     test.env("ANSIBLE_FORKS", "2").run("play.yml").succeeds().says("3 ann");
 }
 
 #[test]
 fn an_unsupported_setting_is_named() {
-    let test = Test::tasks("- ping:").file("ansible.cfg", "[defaults]\nfact_caching = jsonfile\ncallbacks_enabled = timer\n");
+    let test =
+        Test::tasks("- ping:").file("ansible.cfg", "[defaults]\nfact_caching = jsonfile\ncallbacks_enabled = timer\n");
     test.run("play.yml").succeeds().says("`fact_caching`").says("`callbacks_enabled`");
     test.env("ANSIBLE_HASH_BEHAVIOUR", "merge").run("play.yml").exits(1).says("ANSIBLE_HASH_BEHAVIOUR");
 }
 
 #[test]
 fn a_strategy_plugin_is_refused() {
-    Test::playbook("- {hosts: localhost, strategy: mitogen_linear, tasks: [ping: ]}").run("play.yml").exits(1).says("strategy plugins");
+    Test::playbook("- {hosts: localhost, strategy: mitogen_linear, tasks: [ping: ]}")
+        .run("play.yml")
+        .exits(1)
+        .says("strategy plugins");
 }
 
 #[test]
 fn roles_and_playbooks_come_from_collections() {
     let root = "site/ansible_collections/acme/tools";
-    let test = Test::playbook("- import_playbook: acme.tools.setup\n- {hosts: localhost, gather_facts: false, roles: [acme.tools.inner]}")
-        .file(&format!("{root}/playbooks/setup.yml"), "- {hosts: localhost, gather_facts: false, roles: [outer]}")
-        .file(&format!("{root}/roles/outer/tasks/main.yml"), "- include_role: name=inner")
-        .file(&format!("{root}/roles/inner/tasks/main.yml"), "- shell: echo inner >>$LOG");
+    let test = Test::playbook(
+        "- import_playbook: acme.tools.setup\n- {hosts: localhost, gather_facts: false, roles: [acme.tools.inner]}",
+    )
+    .file(&format!("{root}/playbooks/setup.yml"), "- {hosts: localhost, gather_facts: false, roles: [outer]}")
+    .file(&format!("{root}/roles/outer/tasks/main.yml"), "- include_role: name=inner")
+    .file(&format!("{root}/roles/inner/tasks/main.yml"), "- shell: echo inner >>$LOG");
     test.sh("LOG=$PWD/log ANSIBLE_COLLECTIONS_PATH=site strictplay play.yml").succeeds();
     test.sh("LOG=$PWD/log PYTHONPATH=$PWD/site strictplay acme.tools.setup").succeeds();
     assert_eq!(test.log(), "inner inner inner");

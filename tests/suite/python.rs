@@ -25,7 +25,9 @@ fn with_probe(tasks: &str) -> Test {
 
 /// A Python module that returns an expression as `value`.
 fn returning(imports: &str, expression: &str) -> String {
-    format!("from ansible.module_utils.basic import AnsibleModule\n{imports}\nAnsibleModule({{}}).exit_json(value={expression})\n")
+    format!(
+        "from ansible.module_utils.basic import AnsibleModule\n{imports}\nAnsibleModule({{}}).exit_json(value={expression})\n"
+    )
 }
 
 #[test]
@@ -67,12 +69,20 @@ fn a_killed_interpreter_is_replaced() {
 
 #[test]
 fn a_failure_is_reported_without_its_secret() {
-    with_probe("- probe: run=false token=hunter2hunter2").run("play.yml").exits(2).recap_has("it went wrong").never_says("hunter2");
+    with_probe("- probe: run=false token=hunter2hunter2")
+        .run("play.yml")
+        .exits(2)
+        .recap_has("it went wrong")
+        .never_says("hunter2");
 }
 
 #[test]
 fn a_crash_shows_its_traceback() {
-    Test::tasks("- broken:").file("library/broken.py", &returning("", "1 / 0")).run("play.yml").exits(2).recap_has("ZeroDivisionError");
+    Test::tasks("- broken:")
+        .file("library/broken.py", &returning("", "1 / 0"))
+        .run("play.yml")
+        .exits(2)
+        .recap_has("ZeroDivisionError");
 }
 
 #[test]
@@ -131,7 +141,10 @@ fn collections_are_searched_and_their_redirects_followed() {
     )
     .file(&format!("{root}/plugins/modules/new.py"), &returning("from ..module_utils.shared import SEVEN", "SEVEN"))
     .file(&format!("{root}/plugins/module_utils/shared.py"), "SEVEN = 7\n")
-    .file(&format!("{root}/plugins/filter/math.py"), "class FilterModule:\n def filters(self): return {'double': lambda n: n * 2}\n")
+    .file(
+        &format!("{root}/plugins/filter/math.py"),
+        "class FilterModule:\n def filters(self): return {'double': lambda n: n * 2}\n",
+    )
     .file(
         &format!("{root}/meta/runtime.yml"),
         "plugin_routing: {modules: {old: {redirect: acme.tools.new}, run: {redirect: ansible.builtin.command}}}",
@@ -170,13 +183,21 @@ fn executables_need_no_ansible() {
 
 #[test]
 fn a_bad_exit_status_is_a_failure_whatever_the_module_printed() {
-    Test::tasks("- liar:").file("library/liar", "#!/bin/sh\necho '{}'\nexit 3\n").run("play.yml").exits(2).says("status 3");
+    Test::tasks("- liar:")
+        .file("library/liar", "#!/bin/sh\necho '{}'\nexit 3\n")
+        .run("play.yml")
+        .exits(2)
+        .says("status 3");
 }
 
 #[test]
 fn a_missing_ansible_is_named_before_the_run() {
-    let test = with_probe("- command: touch ran\n- probe:\n- getent:").file("bin/ansible-playbook", "#!/missing/python\n");
-    test.sh("PATH=$PWD/bin:$PATH strictplay play.yml").exits(1).says("needs ansible-core").says("pipx install ansible-core");
+    let test =
+        with_probe("- command: touch ran\n- probe:\n- getent:").file("bin/ansible-playbook", "#!/missing/python\n");
+    test.sh("PATH=$PWD/bin:$PATH strictplay play.yml")
+        .exits(1)
+        .says("needs ansible-core")
+        .says("pipx install ansible-core");
     assert!(!test.exists("ran"));
 }
 
@@ -219,7 +240,10 @@ fn with_plugins(tasks: &str) -> Test {
                 def filters(self):
                     return {"repeat": lambda text, times=2: text * times, "pick": dict.get, "plus": plus}"#,
         )
-        .file("test_plugins/own.py", "class TestModule:\n def tests(self): return dict(short=lambda text: len(text) < 3)\n")
+        .file(
+            "test_plugins/own.py",
+            "class TestModule:\n def tests(self): return dict(short=lambda text: len(text) < 3)\n",
+        )
         .file(
             "lookup_plugins/named.py",
             "

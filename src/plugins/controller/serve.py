@@ -88,7 +88,7 @@ class Variables(Mapping[str, Any]):
         return found[0].fail() if isinstance(found[0], Unrendered) else found[0]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(ask(None))
+        yield from ask(None)
 
     def __len__(self) -> int:
         return len(ask(None))

@@ -22,7 +22,8 @@ import site
 import sys
 import tempfile
 import traceback
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 OWNER_CHECK_SECONDS = 0.25
 # The encoding of arguments and results that every module understands.
