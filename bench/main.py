@@ -1,0 +1,70 @@
+"""Prints the benchmark's tables, in Markdown. Start it with bench/run."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import growth
+import peers
+import services
+from measure import Case, Result, measure
+
+COLUMNS = ["strictplay", "Volant", "kubectl", "Ansible", "Mitogen", "floor"]
+
+
+def cell(result: Result | None) -> str:
+    if result is None:
+        return ""
+    return f"{result.millis:,.{1 if result.millis < 100 else 0}f} ms, {result.peak_mb:.0f} MB"
+
+
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def against_peers(cases: list[Case], rounds: int, with_slow: bool) -> None:
+    heading("Work", *COLUMNS, "Fastest peer / ours", "Ours / floor")
+    for case in cases:
+        results = measure(case, rounds, with_slow)
+        own = results["strictplay"].millis
+        peer = min(result.millis for name, result in results.items() if name not in ("strictplay", "floor"))
+        floor = f"{own / results['floor'].millis:.2f}" if "floor" in results else ""
+        row(case.name, *(cell(results.get(name)) for name in COLUMNS), f"{peer / own:.1f}", floor)
+
+
+def ten_times(wanted: str, rounds: int) -> None:
+    heading("Input", "Size", "At that size", "At ten times", "Time grows by")
+    for name, size, make in growth.CASES:
+        if wanted in name:
+            small, large = (measure(make(count), rounds, False)["strictplay"] for count in (size, 10 * size))
+            row(name, f"{size:,}", cell(small), cell(large), f"{large.millis / small.millis:.1f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", nargs="?", choices=["peers", "growth"], help="only this table")
+    parser.add_argument("-k", default="", help="only the cases whose name holds this")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--slow", action="store_true", help="also run Ansible and Mitogen on every case, once")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        os.environ["STRICTPLAY_STATE_DIR"] = str(root / "state")
+        with services.control_plane(root / "cluster"), services.sshd(root / "ssh") as client:
+            if args.table != "growth":
+                agents = peers.volant_agents(root / "agents")
+                cases = [*peers.local_cases(agents), peers.ssh_case(agents, client), *peers.cluster_cases()]
+                against_peers([case for case in cases if args.k in case.name], args.rounds, args.slow)
+            if args.table != "peers":
+                ten_times(args.k, args.rounds)
+
+
+if __name__ == "__main__":
+    main()
