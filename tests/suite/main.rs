@@ -6,6 +6,7 @@ mod check;
 mod cluster;
 mod compatibility;
 mod differential;
+mod docs;
 mod failure;
 mod fix;
 mod hosts;
