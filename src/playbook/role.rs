@@ -143,7 +143,7 @@ impl Loader {
             crate::collection::find(name, "roles", &place.collections, &place.playbook_dir, &self.config);
         let mut candidates =
             in_collection.into_iter().chain(folders.iter().map(|folder| folder.join(files::expand_home(name))));
-        candidates.find(|path| path.is_dir() && !name.is_empty()).map(|path| source::absolute(&path)).ok_or_else(|| {
+        candidates.find(|path| path.is_dir() && !name.is_empty()).map(|path| through_links(&path)).ok_or_else(|| {
             let known: Vec<PathBuf> =
                 folders.iter().filter_map(|folder| files::list_folder(folder).ok()).flatten().collect();
             let mut searched: Vec<String> = folders.iter().map(|folder| source::display(folder)).collect();
@@ -229,4 +229,10 @@ fn validation_task(entry: &str, spec: &Node) -> Option<Node> {
         ("tags", Node::scalar("always", &spec.at)),
     ];
     Some(Node { kind: Kind::List([Node::map_of(task, &spec.at)].into()), at: spec.at.clone() })
+}
+
+/// Repositories link one `roles` folder from many places, and a role is the same by each way. Its own name is kept.
+fn through_links(role: &Path) -> PathBuf {
+    let role = source::absolute(role);
+    files::folder_of(&role).canonicalize().map_or_else(|_| role.clone(), |folder| folder.join(files::file_name(&role)))
 }

@@ -7,7 +7,9 @@ fn page(name: &str) -> String {
 }
 
 fn pages() -> Vec<String> {
-    let docs = std::fs::read_dir(format!("{REPOSITORY}/docs")).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    let docs = std::fs::read_dir(format!("{REPOSITORY}/docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
     docs.filter(|name| name.ends_with(".md")).chain(["README.md".to_owned(), "CHANGELOG.md".to_owned()]).collect()
 }
 
@@ -18,7 +20,8 @@ fn blocks<'a>(text: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 #[test]
 fn each_example_passes_and_fails_as_its_first_line_says() {
     let examples = std::fs::read_dir(format!("{REPOSITORY}/examples")).unwrap().map(|entry| entry.unwrap().path());
-    let playbooks: Vec<_> = examples.filter(|path| path.extension().is_some_and(|extension| extension == "yml")).collect();
+    let playbooks: Vec<_> =
+        examples.filter(|path| path.extension().is_some_and(|extension| extension == "yml")).collect();
     assert!(playbooks.len() >= 4);
     for playbook in playbooks {
         let (test, text) = (Test::new(), std::fs::read_to_string(&playbook).unwrap());
@@ -49,7 +52,12 @@ fn the_quick_start_works() {
     let guarded = format!("set -e; trap 'strictplay playbooks/local-cluster.yml -e state=absent' EXIT\n{script}");
     test.sh("cp -r $REPOSITORY/playbooks .").succeeds();
     let home = test.path("").display().to_string();
-    test.env("HOME", &home).env("XDG_CACHE_HOME", "").sh(&guarded).succeeds().says("less than or equal to memory limit").says("Resuming run");
+    test.env("HOME", &home)
+        .env("XDG_CACHE_HOME", "")
+        .sh(&guarded)
+        .succeeds()
+        .says("less than or equal to memory limit")
+        .says("Resuming run");
 }
 
 #[test]
@@ -69,7 +77,11 @@ fn the_yaml_in_the_docs_is_accepted() {
 fn links_between_pages_lead_somewhere() {
     for name in pages() {
         let (text, folder) = (page(&name), std::path::Path::new(REPOSITORY).join(&name).with_file_name(""));
-        let targets = text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()).filter(|target| !target.contains("://"));
+        let targets = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next())
+            .filter(|target| !target.contains("://"));
         targets.for_each(|target| assert!(folder.join(target).exists(), "{name} links to {target}"));
     }
 }

@@ -42,6 +42,7 @@ pub struct Program {
     /// Whether it hands over its output as values, so that a lone one keeps its type.
     pub is_native: bool,
     pub trailing_newlines: usize,
+    pub has_run: std::sync::atomic::AtomicBool,
     pub variables: BTreeSet<String>,
     /// The filters, tests and lookups that it names, with their offsets.
     names: Vec<(Kind, String, usize)>,

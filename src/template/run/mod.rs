@@ -82,7 +82,12 @@ impl Render {
 
     fn run(self: &Arc<Self>) -> Result<Value> {
         let context = Value::from_dyn_object(Arc::clone(self));
-        let text = ENVIRONMENT.get_template(&self.program.id).and_then(|template| template.render(context));
+        let Program { id, rewritten, has_run, .. } = &*self.program;
+        // minijinja keeps about 12 KB for each template that it caches, and most templates run only once.
+        let text = match has_run.swap(true, Ordering::Relaxed) {
+            true => ENVIRONMENT.get_template(id).and_then(|template| template.render(context)),
+            false => ENVIRONMENT.render_named_str(id, rewritten, context),
+        };
         let text = text.map_err(|error| self.problem(&error))?;
         let output = std::mem::take(&mut *lock(&self.output));
         let result = match &output[..] {
