@@ -9,7 +9,7 @@ from pathlib import Path
 from measure import Case, Contender
 
 HOSTS = f"localhost ansible_connection=local ansible_python_interpreter={sys.executable}\n"
-OK_COUNT = r"grep -o ' ok=[0-9]*' $OUTPUT | sort -u"
+OK_COUNT = r"grep -o 'ok=[0-9]*' $OUTPUT | sort -u"
 
 
 def play(tasks: str, hosts: str = "localhost", facts: bool = False) -> str:
@@ -73,6 +73,7 @@ def local_cases(agents: Path) -> list[Case]:
         case("one debug task", play("- debug: {msg: hello}"), "grep -c hello $OUTPUT", "1"),
         case("facts", play("- debug: {msg: 'on {{ ansible_facts.system }}'}", facts=True), "grep -c 'on Linux' $OUTPUT", "1"),
         commands,
+        case("200 ping tasks", play("- ping:\n" * 200), OK_COUNT, "ok=200"),
         unchanged,
         case("1,000 set_fact items that grow one dict", play(grow + says), "grep -o 'size=[0-9]*' $OUTPUT", "size=1000"),
         changed,

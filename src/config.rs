@@ -149,6 +149,7 @@ impl Config {
         for (section, entries) in &parsed {
             let section = section.unwrap_or_default();
             for (name, text) in entries.iter().filter(|_| !matches!(section, "colors" | "galaxy")) {
+                let name = &*name.to_lowercase();
                 let key = SUPPORTED.iter().find(|known| (known.0, known.1) == (section, name)).map(|known| known.1);
                 let text = text.split(" ;").next().unwrap_or(text).trim().to_owned();
                 let at = source.at(source.text.find(&format!("\n{name}")).map_or(0, |offset| offset + 1));

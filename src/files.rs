@@ -139,7 +139,7 @@ pub fn is_in_vault(at: &source::Position) -> bool {
 }
 
 pub fn has_yaml_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| YAML_EXTENSIONS.iter().any(|known| extension == *known))
+    path.extension().is_some_and(|extension| YAML_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 pub fn file_name(path: &Path) -> &str {

@@ -44,7 +44,13 @@ impl Terminal {
 
     fn banner(&mut self, title: &str) -> Result {
         let title = one_line(title, 1_000);
-        let stars = self.screen.size().0.clamp(20, 100).saturating_sub(title.chars().count() + 1).max(3);
+        let stars = self
+            .screen
+            .size()
+            .0
+            .clamp(20, 100)
+            .saturating_sub(unicode_width::UnicodeWidthStr::width(title.as_str()) + 1)
+            .max(3);
         writeln!(self.text, "\n{BOLD}{title}{BOLD:#} {DIM}{:*<stars$}{DIM:#}", "")
     }
 

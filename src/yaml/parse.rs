@@ -225,6 +225,12 @@ fn syntax_problem(source: &Arc<Source>, error: &ScanError) -> Problem {
     let problem = Problem::new(format!("invalid YAML: {}", error.info())).code("invalid-yaml").at(&at);
     if line[..line.len() - line.trim_start().len()].contains('\t') {
         problem.hint("this line is indented with a tab; YAML takes only spaces")
+    } else if [at.line(), at.line() - 1]
+        .into_iter()
+        .filter_map(|number| source.line(number))
+        .any(|line| line.contains('\u{a0}'))
+    {
+        problem.hint("there is a no-break space here, as in text copied from a web page; replace it with a plain one")
     } else if line.contains(": {{") || line.contains("- {{") {
         problem.hint(QUOTE_THE_TEMPLATE)
     } else if matches!(error.kind(), ErrorKind::MappingValueNotAllowed) {

@@ -20,7 +20,8 @@ const FILES: [(&str, &str); 6] = [
 fn ordinary_files_give_the_same_result_as_clean_ones() {
     let only_yaml =
         |path: &str, text: &str, changed: String| if path.ends_with(".yml") { changed } else { text.to_owned() };
-    let variants: [&dyn Fn(&str, &str) -> String; 6] = [
+    type Variant<'a> = &'a dyn Fn(&str, &str) -> String;
+    let variants: [Variant<'_>; 6] = [
         &|_, text| text.to_owned(),
         &|_, text| text.replace('\n', "\r\n"),
         &|_, text| format!("\u{feff}{text}"),
@@ -44,6 +45,7 @@ fn common_slips_are_named() {
         (r"- hosts: all\n  name: {{ a }} b\n", "quote a value that starts with `{{`"),
         (r"- hosts: all\n  name: caf\xe9\n", "play.yml:2: the file is not UTF-8"),
         (r"\xff\xfe-\0 \0", "not UTF-8"),
+        (r"- hosts:\xc2\xa0all\n  name: a\n", "no-break space"),
         (r"hosts: all\n", "start each play with"),
         ("", "empty"),
     ] {
@@ -199,11 +201,10 @@ const PATTERN: &[&str] = &[
     "::1",
 ];
 
-/// `STRICTPLAY_TEST_FUZZ_SEED` and `PROPTEST_CASES` turn these into a fuzzer.
+/// `PROPTEST_RNG_SEED` and `PROPTEST_CASES` turn these into a fuzzer.
 fn fuzzing() -> ProptestConfig {
-    let seed = std::env::var("STRICTPLAY_TEST_FUZZ_SEED").map_or(1, |seed| seed.parse().unwrap());
     ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(seed),
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     }
