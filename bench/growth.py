@@ -10,8 +10,18 @@ SIZE = "grep -o 'size=[0-9]*' $OUTPUT | sort -u"
 Maker = Callable[[int], Case]
 
 
-def local(tasks: str, proof: str, expected: str, files: dict[str, str] | None = None, setup: str = "", before_each: str = "") -> Case:
-    return Case("", {"hosts": HOSTS, "play.yml": play(tasks)} | (files or {}), [strictplay()], proof, expected, setup, before_each)
+def local(
+    tasks: str, proof: str, expected: str, files: dict[str, str] | None = None, setup: str = "", before_each: str = ""
+) -> Case:
+    return Case(
+        "",
+        {"hosts": HOSTS, "play.yml": play(tasks)} | (files or {}),
+        [strictplay()],
+        proof,
+        expected,
+        setup,
+        before_each,
+    )
 
 
 def facts(count: int) -> str:
@@ -24,18 +34,27 @@ def on_hosts(tasks: str, count: int, proof: str, expected: str) -> Case:
 
 
 def hostvars(count: int) -> Case:
-    once = "- {debug: {msg: \"size={{ groups.all | map('extract', hostvars, 'port') | list | length }}\"}, run_once: true}"
+    once = (
+        "- {debug: {msg: \"size={{ groups.all | map('extract', hostvars, 'port') | list | length }}\"}, run_once: true}"
+    )
     return on_hosts("- set_fact: {first: '{{ hostvars[groups.all[0]].port }}'}\n" + once, count, SIZE, f"size={count}")
 
 
 def variables(count: int) -> Case:
     text = "".join(f"v{n}: '{{{{ base }}}}-{n}'\n" for n in range(count)) + "base: b\n"
     template = "".join(f"{{{{ v{n} }}}}\n" for n in range(count))
-    return local("- template: {src: t.j2, dest: ./out}", "wc -l < out", str(count), {"group_vars/all.yml": text, "t.j2": template})
+    return local(
+        "- template: {src: t.j2, dest: ./out}",
+        "wc -l < out",
+        str(count),
+        {"group_vars/all.yml": text, "t.j2": template},
+    )
 
 
 def query(count: int) -> Case:
-    items = json.dumps({"items": [{"metadata": {"name": f"pod{n}"}, "status": {"phase": "Running"}} for n in range(count)]})
+    items = json.dumps(
+        {"items": [{"metadata": {"name": f"pod{n}"}, "status": {"phase": "Running"}} for n in range(count)]}
+    )
     tasks = "- {command: cat pods, register: pods}\n"
     tasks += "- debug: {msg: \"size={{ pods.stdout | from_json | json_query('items[?status.phase==`Running`].metadata.name') | length }}\"}"
     return local(tasks, SIZE, f"size={count}", {"pods": items})
@@ -45,13 +64,17 @@ def vault(count: int) -> Case:
     secrets = "".join(f"s{n}: secret-number-{n}\n" for n in range(count))
     files = {"group_vars/all.yml": secrets, "pass": "sesame", "ansible.cfg": "[defaults]\nvault_password_file = pass\n"}
     tasks = f"- {{debug: {{msg: \"{{{{ lookup('vars', 's' ~ item) }}}}\"}}, loop: '{{{{ range({count}) }}}}'}}"
-    return local(tasks, r"grep -c '\"msg\": \"\*\*' $OUTPUT", str(count), files, "ansible-vault encrypt group_vars/all.yml")
+    return local(
+        tasks, r"grep -c '\"msg\": \"\*\*' $OUTPUT", str(count), files, "ansible-vault encrypt group_vars/all.yml"
+    )
 
 
 def tree(task: str) -> Maker:
     def make(count: int) -> Case:
         files = {f"tree/{n % 50}/{n}": f"file {n}\n" * 100 for n in range(count)}
-        return local(task, "find out -type f | wc -l", str(count), files, "tar czf tree.tgz tree", "rm -rf out; mkdir out")
+        return local(
+            task, "find out -type f | wc -l", str(count), files, "tar czf tree.tgz tree", "rm -rf out; mkdir out"
+        )
 
     return make
 
@@ -63,27 +86,44 @@ def python_modules(count: int) -> Case:
 
 def resume(count: int) -> Case:
     tasks = "".join(f"- command: /bin/true {n}\n" for n in range(count)) + "- command: test -e fixed"
-    case = local(tasks, OK_COUNT, f"ok={count + 1}", setup="! strictplay -i hosts play.yml; touch fixed; mv state failed")
-    case.before_each, case.contenders = "rm -rf state; cp -a failed state", [Contender("strictplay", ["strictplay", "resume"])]
+    case = local(
+        tasks, OK_COUNT, f"ok={count + 1}", setup="! strictplay -i hosts play.yml; touch fixed; mv state failed"
+    )
+    case.before_each, case.contenders = (
+        "rm -rf state; cp -a failed state",
+        [Contender("strictplay", ["strictplay", "resume"])],
+    )
     return case
 
 
 def reports(count: int) -> Case:
     case = local(facts(count), "grep -c '<testcase' run.xml", str(count), setup="strictplay -i hosts play.yml")
-    case.contenders = [Contender("strictplay", ["strictplay", "show", "--json", "run.json", "--junit", "run.xml", "--html", "run.html"])]
+    case.contenders = [
+        Contender(
+            "strictplay", ["strictplay", "show", "--json", "run.json", "--junit", "run.xml", "--html", "run.html"]
+        )
+    ]
     return case
 
 
 def check(count: int) -> Case:
     files = {f"roles/r{n}/tasks/main.yml": facts(20) + "- {command: a, ignore_errors: true}" for n in range(count)}
-    return Case("", files, [Contender("strictplay", ["strictplay", "check", "."])], "tail -n 1 $OUTPUT", f"0 errors, {count} warnings")
+    return Case(
+        "",
+        files,
+        [Contender("strictplay", ["strictplay", "check", "."])],
+        "tail -n 1 $OUTPUT",
+        f"0 errors, {count} warnings",
+    )
 
 
 def objects(task: str, path: str) -> Maker:
     def make(count: int) -> Case:
         files = {path: config_maps(count), "chart/Chart.yaml": "{apiVersion: v2, name: chart, version: 1.0.0}"}
         fresh = "echo n$RANDOM$RANDOM > namespace; kubectl create namespace $(< namespace)"
-        return local(task, "kubectl get configmaps -n $(< namespace) -o name | grep -c /c", str(count), files, before_each=fresh)
+        return local(
+            task, "kubectl get configmaps -n $(< namespace) -o name | grep -c /c", str(count), files, before_each=fresh
+        )
 
     return make
 
@@ -97,9 +137,23 @@ CASES: list[tuple[str, int, Maker]] = [
     ("hosts x 100 tasks", 200, lambda n: on_hosts(facts(50) + "- ping:\n" * 50, n, "grep -c ok=100 $OUTPUT", str(n))),
     ("hosts read through hostvars", 1_000, hostvars),
     ("variables", 5_000, variables),
-    ("loop items", 5_000, lambda n: local(f"- {{debug: , register: r, {LOOP.format(n)}}}", "grep -c item= $OUTPUT", str(n))),
-    ("includes in a loop", 1_000, lambda n: local(f"- {{include_tasks: a.yml, {LOOP.format(n)}}}", OK_COUNT, f"ok={2 * n}", {"a.yml": "- ping:"})),
-    ("lines of output", 200_000, lambda n: local(f"- {{command: seq {n}, register: r}}\n- debug: msg=size={{{{ r.stdout_lines[-1] }}}}", SIZE, f"size={n}")),
+    (
+        "loop items",
+        5_000,
+        lambda n: local(f"- {{debug: , register: r, {LOOP.format(n)}}}", "grep -c item= $OUTPUT", str(n)),
+    ),
+    (
+        "includes in a loop",
+        1_000,
+        lambda n: local(f"- {{include_tasks: a.yml, {LOOP.format(n)}}}", OK_COUNT, f"ok={2 * n}", {"a.yml": "- ping:"}),
+    ),
+    (
+        "lines of output",
+        200_000,
+        lambda n: local(
+            f"- {{command: seq {n}, register: r}}\n- debug: msg=size={{{{ r.stdout_lines[-1] }}}}", SIZE, f"size={n}"
+        ),
+    ),
     ("items through from_json and json_query", 10_000, query),
     ("vault secrets, each printed", 500, vault),
     ("files in a copied tree", 500, tree("- copy: {src: tree, dest: ./out/}")),
@@ -109,5 +163,9 @@ CASES: list[tuple[str, int, Maker]] = [
     ("results in all three reports", 1_000, reports),
     ("roles checked", 100, check),
     ("objects applied", 100, objects(f"- k8s: {{src: objects.yml, {NAMESPACE}}}", "objects.yml")),
-    ("objects in a Helm chart", 20, objects(f"- helm: {{name: a, chart_ref: ./chart, {NAMESPACE}}}", "chart/templates/objects.yml")),
+    (
+        "objects in a Helm chart",
+        20,
+        objects(f"- helm: {{name: a, chart_ref: ./chart, {NAMESPACE}}}", "chart/templates/objects.yml"),
+    ),
 ]

@@ -43,19 +43,25 @@ class Result:
 
 
 def shell(script: str, folder: Path, env: dict[str, str]) -> str:
-    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(
+        ["bash", "-ec", script], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
     if done.returncode:
         raise RuntimeError(f"`{script}` failed: {done.stdout[-2000:]}{done.stderr[-2000:]}")
     return done.stdout.strip()
 
 
-def one_round(case: Case, contender: Contender, folder: Path, env: dict[str, str], result: Result, weighs: bool) -> None:
+def one_round(
+    case: Case, contender: Contender, folder: Path, env: dict[str, str], result: Result, weighs: bool
+) -> None:
     shell(case.before_each, folder, env)
     # GNU time adds a process, so memory has a round of its own. That round also warms the caches.
     argv = ["time", "--format=%M", f"--output={folder}/peak", *contender.argv] if weighs else contender.argv
     with open(env["OUTPUT"], "w") as output:
         start = time.perf_counter()
-        done = subprocess.run(argv, cwd=folder, env=env | contender.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        done = subprocess.run(
+            argv, cwd=folder, env=env | contender.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
         seconds = time.perf_counter() - start
     if done.returncode:
         raise RuntimeError(f"{contender.name} exited {done.returncode}: {Path(env['OUTPUT']).read_text()[-2000:]}")
