@@ -10,7 +10,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 ///
 /// Exit codes: 0 done; 1 refused, or nothing ran; 2 a task failed; 4 a host was unreachable; 130 interrupted.
 #[derive(Debug, Parser)]
-#[command(name = "strictplay", version, max_term_width = 110)]
+#[command(name = "strictplay", version, max_term_width = 110, infer_long_args = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

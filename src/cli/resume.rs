@@ -174,7 +174,7 @@ fn consent(plan: &Plan, notice: &str, given: RepeatArguments, session: &Session)
                 session.print(&format!("{facts}\n"));
             }
             Err(Problem::new("nothing was run, as resume does not repeat a finished command unasked")
-                .hint("--yes repeats them; --only-changed keeps their results")
+                .hint("add --yes to this command to repeat them, or --only-changed to keep their results")
                 .into())
         }
     }

@@ -45,6 +45,7 @@ const SEARCHES: &[&str] = &[
     "count",
     "startswith",
     "endswith",
+    "intersect",
 ];
 
 impl Leaf {
@@ -107,19 +108,27 @@ impl Leaf {
         let is_root = |index: &usize| *index == 0 || !matches!(words[index - 1].text, "." | "|");
         let roots: Vec<usize> =
             (0..words.len()).filter(is_root).filter(|index| is_result(words[*index].text)).collect();
-        if roots.iter().any(|root| reads_state(&words[root + 1..])) {
-            return Reading::State;
-        }
-        let Some(last_root) = roots.last() else { return Reading::Other };
-        let operator = (0..words.len()).find(|&index| {
-            let word = words[index];
-            let is_call = index > 0 && matches!(words[index - 1].text, "." | "|" | "is" | "not" | "(" | ",");
-            (word.text == "in" && index < *last_root)
-                || (is_call && SEARCHES.contains(&word.quoted().unwrap_or(word.text)))
-        });
-        operator
-            .map_or(Reading::Other, |operator| Reading::Search { true_if_found: is_true_if_found(&words, operator) })
+        let (of_state, of_text): (Vec<usize>, Vec<usize>) =
+            roots.iter().partition(|root| reads_state(&words[*root + 1..]));
+        // A leaf that could not be split, such as `(a and b) | bool`, is as weak as the search in it.
+        let search = of_text.last().and_then(|root| search_round(&words, *root));
+        search.unwrap_or(if of_state.is_empty() { Reading::Other } else { Reading::State })
     }
+}
+
+/// The search, if there is one, in the clause that holds the word at `root`.
+fn search_round(words: &[Word<'_>], root: usize) -> Option<Reading> {
+    let ends_clause =
+        |word: &Word<'_>| matches!(word.text, "and" | "or" | "if" | "else") && word.depth <= words[root].depth;
+    let start = words[..root].iter().rposition(ends_clause).map_or(0, |end| end + 1);
+    let end = words[root..].iter().position(ends_clause).map_or(words.len(), |end| root + end);
+    let (clause, root) = (&words[start..end], root - start);
+    let operator = (0..clause.len()).find(|&index| {
+        let name = clause[index].quoted().unwrap_or(clause[index].text);
+        let is_call = index > 0 && matches!(clause[index - 1].text, "." | "|" | "is" | "not" | "(" | ",");
+        (name == "in" && index < root) || (is_call && SEARCHES.contains(&name))
+    })?;
+    Some(Reading::Search { true_if_found: is_true_if_found(clause, operator) })
 }
 
 /// `after` follows the name of the result.

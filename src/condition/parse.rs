@@ -159,9 +159,21 @@ impl Splitter<'_> {
 }
 
 fn rc_compared_with_text<'a>(words: &[Word<'a>]) -> Option<&'a str> {
-    words.windows(4).find_map(|window| {
-        let is_comparison = matches!(window[2].text, "==" | "!=" | "<" | ">" | "<=" | ">=");
-        let is_whole = words.last().is_some_and(|last| last.offset == window[3].offset);
-        (window[0].text == "." && window[1].text == "rc" && is_comparison && is_whole).then(|| window[3].quoted())?
-    })
+    let is_operator = |word: &Word<'_>| matches!(word.text, "==" | "!=" | "<" | ">" | "<=" | ">=" | "in" | "not");
+    let (left, rest) = words.split_at(words.iter().position(is_operator)?);
+    let right = &rest[rest.iter().take_while(|word| is_operator(word)).count()..];
+    let is_rc = |side: &[Word<'_>]| match side {
+        [.., dot, name] if dot.text == "." => name.text == "rc",
+        [_, .., open, name, close] => open.text == "[" && name.quoted() == Some("rc") && close.text == "]",
+        _ => false,
+    };
+    let text = |side: &[Word<'a>]| match side {
+        [only] => only.quoted(),
+        [open, items @ .., close] if matches!((open.text, close.text), ("[", "]") | ("(", ")")) => {
+            let is_literal = |word: &Word<'_>| word.text == "," || word.quoted().is_some();
+            items.first()?.quoted().filter(|_| items.iter().all(is_literal))
+        }
+        _ => None,
+    };
+    [(left, right), (right, left)].into_iter().find_map(|(rc, other)| text(other).filter(|_| is_rc(rc)))
 }

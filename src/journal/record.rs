@@ -132,6 +132,9 @@ pub struct Began {
     /// The handlers that a change would notify.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notify: Vec<String>,
+    /// Of its `creates` argument.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub creates: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

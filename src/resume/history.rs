@@ -35,6 +35,8 @@ pub struct Unsettled {
     pub began: Began,
     pub has_failed: bool,
     pub processes: Vec<String>,
+    /// The `creates` paths that it, or an attempt that it replaced, may have left half made.
+    pub half_made: Vec<Digest>,
 }
 
 #[derive(Debug, Default)]
@@ -119,14 +121,16 @@ impl History {
             Memo::Content { digest, base64 } => _ = self.contents.insert(digest, base64),
             Memo::Began(began) => {
                 self.next_step = self.next_step.max(began.step + 1);
-                self.unsettled.insert(began.step, Unsettled { began, has_failed: false, processes: Vec::new() });
+                let half_made = began.creates.into_iter().collect();
+                self.unsettled
+                    .insert(began.step, Unsettled { began, has_failed: false, processes: Vec::new(), half_made });
             }
             Memo::Process { step, handle } => {
                 self.unsettled.get_mut(&step).into_iter().for_each(|step| step.processes.push(handle.clone()))
             }
             Memo::Finished(receipt) => {
                 attempt.touched.insert(receipt.began.step);
-                self.finish(*receipt, result.unwrap_or_default());
+                self.finish(*receipt, *result.unwrap_or_default());
             }
             Memo::Restored(step) => {
                 attempt.touched.insert(step);
@@ -148,14 +152,17 @@ impl History {
         }
     }
 
-    fn finish(&mut self, receipt: Receipt, result: Box<TaskResult>) {
+    fn finish(&mut self, receipt: Receipt, result: TaskResult) {
         let step = receipt.began.step;
         self.next_step = self.next_step.max(step + 1);
         let processes = self.unsettled.remove(&step).map(|step| step.processes).unwrap_or_default();
+        let mut half_made = Vec::from_iter(receipt.began.creates.filter(|_| !processes.is_empty()));
         for replaced in &receipt.replaces {
             self.finished.remove(replaced);
-            let unknown = self.unsettled.remove(replaced).filter(|step| !step.has_failed);
-            self.owed.extend(unknown.iter().flat_map(|step| owed_by(&step.began)));
+            if let Some(replaced) = self.unsettled.remove(replaced) {
+                self.owed.extend(owed_by(&replaced.began).filter(|_| !replaced.has_failed));
+                half_made.extend(replaced.half_made);
+            }
         }
         if result.changed && result.status <= Status::Excused {
             self.owed.extend(owed_by(&receipt.began));
@@ -163,14 +170,17 @@ impl History {
         match result.status {
             _ if !receipt.is_restorable => {}
             Status::Failed => {
-                _ = self
-                    .unsettled
-                    .insert(step, Unsettled { began: receipt.began, has_failed: true, processes: Vec::new() })
+                _ = self.unsettled.insert(
+                    step,
+                    Unsettled { began: receipt.began, has_failed: true, processes: Vec::new(), half_made },
+                )
             }
             // Its process may have lived on, and what it did is not known.
             Status::Unreachable | Status::Interrupted => {
-                self.unsettled
-                    .insert(step, Unsettled { has_failed: processes.is_empty(), began: receipt.began, processes });
+                self.unsettled.insert(
+                    step,
+                    Unsettled { has_failed: processes.is_empty(), began: receipt.began, processes, half_made },
+                );
             }
             status => {
                 _ = self.finished.insert(

@@ -25,6 +25,7 @@ pub struct Candidate<'a> {
     pub slot: &'a Slot,
     pub after: Digest,
     pub digest: Digest,
+    pub creates: Option<Digest>,
     pub inputs: &'a [Input],
     /// False for `debug` and `assert`: an edit to those makes nothing else run again.
     pub can_differ: bool,
@@ -57,6 +58,10 @@ pub struct Replay {
     by_digest: HashMap<(Arc<str>, Digest), Vec<StepId>>,
     by_slot: HashMap<Slot, StepId>,
     unsettled: HashMap<Arc<str>, Vec<StepId>>,
+    /// The unsettled steps whose task the playbook still has as it was.
+    unedited: HashSet<StepId>,
+    /// The slots of finished steps, without their items.
+    finished_tasks: HashSet<Slot>,
     /// The draws of tasks that have since been edited, by their name in place of their shape.
     orphan_draws: HashMap<Slot, Slot>,
     state: Mutex<State>,
@@ -103,12 +108,34 @@ impl Replay {
             .unsettled
             .iter()
             .for_each(|(id, step)| unsettled.entry(Arc::clone(&step.began.slot.host)).or_default().push(*id));
-        Self { history, repeats, by_digest, by_slot, unsettled, orphan_draws, state: Mutex::new(state) }
+        let finished_tasks: HashSet<Slot> = by_slot.keys().map(|slot| Slot { item: None, ..slot.clone() }).collect();
+        // A finished task with the same text may be all that is left of that shape.
+        let finished_shapes: HashSet<Digest> =
+            finished_tasks.iter().filter(|slot| unsettled.contains_key(&slot.host)).map(|slot| slot.shape).collect();
+        let is_unedited = |shape| shapes.contains_key(shape) && !finished_shapes.contains(shape);
+        let unedited = history.unsettled.values().filter(|old| is_unedited(&old.began.slot.shape));
+        let unedited = unedited.map(|old| old.began.step).collect();
+        Self {
+            history,
+            repeats,
+            by_digest,
+            by_slot,
+            unsettled,
+            unedited,
+            finished_tasks,
+            orphan_draws,
+            state: Mutex::new(state),
+        }
     }
 
     pub fn draws(&self, slot: &Slot, task: &str) -> Option<&Draws> {
         let draws = &self.history.draws;
         draws.get(slot).or_else(|| draws.get(self.orphan_draws.get(&by_name(slot, task))?))
+    }
+
+    /// Whether the task, or an item of it, has finished on the slot's host.
+    pub fn has_finished(&self, slot: &Slot) -> bool {
+        self.finished_tasks.contains(slot)
     }
 
     /// Whether the host is still going over finished work.
@@ -171,7 +198,7 @@ impl Replay {
             }
             return Decision::Restore(same);
         }
-        let unsettled: Vec<&Unsettled> = self.unsettled_on(host).filter(|old| is_attempt_at(old, step)).collect();
+        let unsettled: Vec<&Unsettled> = self.unsettled_on(host).filter(|old| self.is_attempt_at(old, step)).collect();
         let reason = match (earlier, unsettled.last()) {
             _ if state.is_asked_for => Reason::Asked,
             (Some(Finished { stale: Some(Stale::Unwound), .. }), _) => Reason::Unwound,
@@ -208,14 +235,23 @@ impl Replay {
         let retried = unsettled
             .iter()
             .filter(|old| old.began.slot == *step.slot || old.began.digest == step.digest || step.slot.item.is_none());
-        let retried: Vec<StepId> = retried.map(|old| old.began.step).collect();
+        let is_half_made = retried.clone().any(|old| step.creates.is_some_and(|path| old.half_made.contains(&path)));
+        let retried = retried.map(|old| old.began.step);
         Decision::Run(Running {
-            is_retry: !retried.is_empty() || earlier.is_some_and(|earlier| earlier.status == Status::Rescued),
+            is_retry: is_half_made || earlier.is_some_and(|earlier| earlier.status == Status::Rescued),
             replaces: same.map(|same| same.receipt.began.step).into_iter().chain(retried).collect(),
             needs_consent: is_repeat && self.repeats == Repeats::Ask,
             diverges,
             earlier,
         })
+    }
+
+    /// Whether `step` is what was tried before, though it may have been edited.
+    fn is_attempt_at(&self, old: &Unsettled, step: &Candidate<'_>) -> bool {
+        let slot = &old.began.slot;
+        let is_in_its_place = old.began.after == step.after && slot.item.is_some() == step.slot.item.is_some();
+        let is_inserted = slot.shape != step.slot.shape && self.unedited.contains(&old.began.step);
+        *slot == *step.slot || (is_in_its_place && !is_inserted)
     }
 
     /// The first unused finished step that did exactly this.
@@ -248,12 +284,6 @@ impl State {
             *left -= 1;
         }
     }
-}
-
-/// Whether `step` is what was tried before, though it may have been edited.
-fn is_attempt_at(old: &Unsettled, step: &Candidate<'_>) -> bool {
-    old.began.slot == *step.slot
-        || (old.began.after == step.after && old.began.slot.item.is_some() == step.slot.item.is_some())
 }
 
 fn difference(before: &[Input], now: &[Input]) -> String {

@@ -45,9 +45,13 @@ impl PlayRun {
         Ok(found)
     }
 
-    pub fn notify(&self, host: &Host, notification: &str) -> bool {
-        let handlers = self.handlers_for(notification);
-        handlers.map(|handlers| host.progress.lock().notified.insert(notification.to_owned(), handlers)).is_ok()
+    /// Returns whether a handler answers to it. `is_owed` is false for a change that was only restored.
+    pub fn notify(&self, host: &Host, notification: &str, is_owed: bool) -> bool {
+        let Ok(handlers) = self.handlers_for(notification) else { return false };
+        let mut progress = host.progress.lock();
+        progress.owed_handlers.extend(handlers.iter().filter(|_| is_owed));
+        progress.notified.insert(notification.to_owned(), handlers);
+        true
     }
 }
 
@@ -132,7 +136,12 @@ impl Run {
             let Some(handler) = frame.play.handlers.read().get(index).cloned() else { return };
             let hosts: Vec<Arc<Host>> = hosts.into_iter().filter(|host| due(host).contains(&index)).collect();
             let own = Frame { is_caught: frame.is_caught, is_cleanup: frame.is_cleanup, ..handler.frame.clone() };
+            for host in &hosts {
+                let mut progress = host.progress.lock();
+                progress.is_in_owed_handler = progress.owed_handlers.remove(&index);
+            }
             let task = self.task(&handler.task, &own, &hosts);
+            hosts.iter().for_each(|host| host.progress.lock().is_in_owed_handler = false);
             for host in hosts.iter().filter(|host| !host.has_failed()) {
                 if self.may_start(frame) || Some(host.progress.lock().last_finished) == task {
                     self.settle(host, index);
@@ -157,7 +166,7 @@ impl Run {
     pub(super) fn notify_carried(&self, play: &PlayRun, host: &Host, shape: Digest) {
         self.carried
             .lock()
-            .retain(|owed| !(owed.by == shape && owed.host == host.name && play.notify(host, &owed.handler)));
+            .retain(|owed| !(owed.by == shape && owed.host == host.name && play.notify(host, &owed.handler, true)));
     }
 
     /// The same at the end of a play, for what no task of it took up and no later play will.
@@ -166,7 +175,7 @@ impl Run {
         for host in hosts.iter().filter(|host| host.is_active() && !self.is_replaying(&host.name)) {
             self.carried
                 .lock()
-                .retain(|owed| !(owed.host == host.name && !is_later(owed) && play.notify(host, &owed.handler)));
+                .retain(|owed| !(owed.host == host.name && !is_later(owed) && play.notify(host, &owed.handler, true)));
         }
     }
 }

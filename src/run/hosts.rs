@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 
 use crate::digest::Digest;
-use crate::event::TaskId;
+use crate::event::{TaskId, TaskInfo};
 use crate::files::{self, Files};
 use crate::inventory::Inventory;
 use crate::journal::StepId;
@@ -50,6 +50,12 @@ pub struct Progress {
     pub is_on_the_way_out: bool,
     /// Each notification, with the handlers that have yet to answer it.
     pub notified: IndexMap<String, BTreeSet<usize>>,
+    /// The notified handlers that answer a change which no earlier attempt has answered.
+    pub owed_handlers: BTreeSet<usize>,
+    /// It is running one of those, and so is not repeating what the handler did before.
+    pub is_in_owed_handler: bool,
+    /// The registered variables that came from the journal, each with its task.
+    pub restored_results: HashMap<String, Arc<TaskInfo>>,
     pub completed_roles: HashSet<Digest>,
     pub tasks_not_skipped: usize,
     pub last_finished: TaskId,

@@ -173,6 +173,7 @@ impl Job {
             ..TaskResult::default()
         };
         let (mut results, mut notify, mut previous) = (Vec::new(), Vec::new(), None::<Value>);
+        let mut unchanged_notify = indexmap::IndexSet::new();
         for (index, mut item) in items.enumerate() {
             if index > 0 && !pause.is_zero() && !sum.restored && !self.run.setup.is_planning {
                 _ = Watch::quiet(&self.run.setup.interrupt).sleep(pause);
@@ -189,6 +190,7 @@ impl Job {
                 scope.tape.commit(&self.run);
             }
             notify.extend(ended.notify);
+            unchanged_notify.extend(ended.unchanged_notify);
             previous.clone_from(&ended.value);
             results.extend(ended.value);
             if ended.breaks_loop || (ended.status.stops() && (self.task.place.strict || ended.status > Status::Failed))
@@ -214,6 +216,12 @@ impl Job {
         ];
         let value =
             Value::from_pairs(fields.into_iter().chain((failed || is_empty).then(|| ("failed", Value::from(failed)))));
+        // As in Ansible, one changed item notifies the handlers of all.
+        notify.extend(
+            unchanged_notify.into_iter().filter(|name| {
+                sum.changed && sum.status <= Status::Excused && self.frame.play.handlers_for(name).is_ok()
+            }),
+        );
         (sum.outcome, sum.elapsed_micros) = (Arc::new(Outcome::default()), start.elapsed().as_micros() as u64);
         let ended = Ended {
             status: sum.status,
@@ -221,6 +229,7 @@ impl Job {
             restored: sum.restored,
             value: Some(value),
             notify,
+            unchanged_notify: Vec::new(),
             breaks_loop: false,
         };
         self.run.emit(Event::Result(Box::new(sum)));
@@ -238,10 +247,17 @@ impl Job {
             let mut progress = host.progress.lock();
             progress.tasks_not_skipped += usize::from(ended.status != Status::Skipped);
             progress.last_finished = self.info.task;
+            match &self.task.register {
+                Some(name) if ended.restored && ended.status != Status::Skipped => {
+                    _ = progress.restored_results.insert(name.to_string(), Arc::clone(&self.info))
+                }
+                Some(name) => _ = progress.restored_results.remove(&name[..]),
+                None => {}
+            }
         }
         // After a failure that ends the run, the notifications are only kept to be listed as owed.
         if !matches!(ended.status, Status::Ignored | Status::Rescued) {
-            ended.notify.iter().for_each(|name| _ = play.notify(&self.host, name));
+            ended.notify.iter().for_each(|name| _ = play.notify(&self.host, name, !ended.restored));
         }
         if !ended.status.stops() && (!ended.restored || !ended.notify.is_empty()) {
             self.run.notify_carried(play, &self.host, self.task.shape);

@@ -115,7 +115,7 @@ impl Run {
         for host in &all {
             self.hosts.inventory_vars(host)?;
             let mut progress = host.progress.lock();
-            (progress.has_ended_play, progress.completed_roles) = Default::default();
+            (progress.has_ended_play, progress.completed_roles, progress.owed_handlers) = Default::default();
         }
         *state.members.lock() = Members { hosts: all.clone(), all: list(&names), ..Members::default() };
         let sizes = batch_sizes(&scope, all.len())?;

@@ -9,6 +9,7 @@ use strictplay_modules::Watch;
 
 use super::judge::Judged;
 use super::step::{Prepared, Step, Trouble};
+use crate::condition::Condition;
 use crate::digest::Digest;
 use crate::event::{Event, Status};
 use crate::exit::Exit;
@@ -117,6 +118,7 @@ impl Step<'_> {
                 after: job.after,
                 delegate: self.result.delegate.clone(),
                 notify: prepared.map(|prepared| prepared.notify.clone()).unwrap_or_default(),
+                creates: inputs.iter().find(|input| input.name == "creates").map(|input| input.digest),
             },
             inputs,
             reads: Vec::new(),
@@ -190,14 +192,16 @@ impl Step<'_> {
             })
         };
         let began = &receipt.began;
+        let is_risky = receipt.is_risky && !job.host.progress.lock().is_in_owed_handler;
         replay.decide(&Candidate {
             task: &job.info,
             slot: &began.slot,
             after: began.after,
             digest: began.digest,
+            creates: began.creates,
             inputs: &receipt.inputs,
             can_differ,
-            is_risky: receipt.is_risky,
+            is_risky,
             objection: &objection,
         })
     }
@@ -315,6 +319,27 @@ impl Step<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A check that reads a restored result fails again however the cause was mended, so it says how to look afresh.
+    pub fn point_to_restored_result(&self, judged: &mut Judged) {
+        let conditions = match &self.job.task.action {
+            _ if judged.status != Status::Failed => return,
+            Action::Assert(condition) => std::slice::from_ref::<Condition>(condition),
+            Action::Builtin(Builtin::Fail, _) => &self.job.frame.when[..],
+            _ => return,
+        };
+        let progress = self.job.host.progress.lock();
+        let read = conditions.iter().flat_map(Condition::variables);
+        let restored = read.filter_map(|name| progress.restored_results.get_key_value(&name));
+        if let Some((name, task)) = restored.min_by_key(|(_, task)| task.task) {
+            judged.failure.get_or_insert_default().hint.get_or_insert_with(|| {
+                format!(
+                    "`{name}` was restored from the journal; to look again, add `--from {}` to the resume command",
+                    task.at
+                )
+            });
+        }
     }
 
     pub fn report(self) {

@@ -65,6 +65,8 @@ pub struct Ended {
     /// The result as `register` keeps it. It is made only if something can read it.
     pub value: Option<Value>,
     pub notify: Vec<String>,
+    /// What it would have notified, had it changed anything.
+    pub unchanged_notify: Vec<String>,
     pub breaks_loop: bool,
 }
 
@@ -242,7 +244,15 @@ impl<'a> Step<'a> {
             Trouble::Wrong(problem) => {
                 let problem = self.job.run.selection.lock().explain(problem.at(&self.job.task.at));
                 let is_ignored = !self.job.task.place.strict && is_set(Setting::IgnoreErrors);
-                (if is_ignored { Status::Ignored } else { self.failed_status() }, Failure::from(&problem))
+                let mut failure = Failure::from(&problem);
+                // The source line of a `no_log` task may hold a secret that was never rendered, and so is not masked.
+                if self.result.no_log
+                    && let Some(at) = &problem.at
+                {
+                    failure.excerpt = Some(format!("{} ({})", problem.message, at.file_and_line()));
+                    failure.hint.clone_from(&problem.hint);
+                }
+                (if is_ignored { Status::Ignored } else { self.failed_status() }, failure)
             }
             Trouble::TimedOut(reason) => (
                 if is_set(Setting::IgnoreErrors) { Status::Ignored } else { self.failed_status() },
@@ -269,7 +279,9 @@ impl<'a> Step<'a> {
 
     fn finish(mut self, mut judged: Judged, mut notify: Vec<String>) -> Ended {
         let (job, task) = (self.job, &self.job.task);
-        notify.retain(|_| judged.changed && judged.status <= Status::Excused);
+        notify.retain(|_| judged.status <= Status::Excused);
+        let unchanged_notify = if judged.changed { Vec::new() } else { std::mem::take(&mut notify) };
+        self.point_to_restored_result(&mut judged);
         if let Some(problem) = notify.iter().find_map(|name| job.frame.play.handlers_for(name).err()) {
             judged = self.troubled(Trouble::Wrong(problem));
         }
@@ -300,6 +312,7 @@ impl<'a> Step<'a> {
             restored: self.result.restored,
             value,
             notify,
+            unchanged_notify,
             breaks_loop,
         };
         self.report();

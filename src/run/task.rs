@@ -77,7 +77,7 @@ impl Run {
 
     fn on_hosts(self: &Arc<Self>, task: &Arc<Task>, frame: &Arc<Frame>, info: &Arc<TaskInfo>, hosts: &[Arc<Host>]) {
         let mut jobs = Job::for_each(self, task, frame, info, hosts);
-        let Some(first) = jobs.first_mut() else { return };
+        let Some(first) = jobs.first() else { return };
         let scope = first.scope(None);
         let (is_once, throttle) = match (scope.flag(Setting::RunOnce), scope.setting::<u64>(Setting::Throttle)) {
             (Ok(is_once), Ok(throttle)) => (is_once, throttle.filter(|most| *most > 0).map(|most| most as usize)),
@@ -93,8 +93,12 @@ impl Run {
             };
         }
         if is_once || task.module.ends_with("pause") || matches!(task.action, Action::Builtin(Builtin::AddHost, _)) {
-            first.sharers = hosts[1..].to_vec();
-            return first.run();
+            // The first host may be one that had dropped out when an earlier attempt did this on another.
+            let has_done_it =
+                |job: &Job| self.setup.replay.as_ref().is_some_and(|replay| replay.has_finished(&job.slot));
+            let mut chosen = jobs.remove(jobs.iter().position(has_done_it).filter(|_| is_once).unwrap_or(0));
+            chosen.sharers = jobs.into_iter().map(|job| job.host).collect();
+            return chosen.run();
         }
         let only_renders = matches!(task.action, Action::Builtin(..) | Action::Assert(_)) && task.until.is_none();
         let keeps_order = matches!(task.action, Action::Builtin(Builtin::GroupBy | Builtin::SetStats, _));

@@ -170,8 +170,11 @@ impl<'a> Builder<'a> {
                     Problem::new(format!("the key `{name}` is given twice, with different values"))
                         .code("duplicate-key")
                         .at(&key.at)
-                        .related(&first.key.at, "first given here")
-                        .hint("keep one of them; Ansible would silently use the last"),
+                        // The first value is dropped before secrets are gathered, so its line must not be shown.
+                        .hint(format!(
+                            "keep this or the one at {}; Ansible would silently use the last",
+                            first.key.at.file_and_line()
+                        )),
                 );
             }
             own.insert(name, Entry { key, value });

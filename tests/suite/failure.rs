@@ -20,6 +20,14 @@ fn a_failure_stands_unless_the_condition_names_it() {
         (1, "is invalid", "{all: [\"r.stderr is search('error')\", r.rc != 0]}", 2),
         (1, "is invalid", "\"r.stderr.find('error') != -1 and r is failed\"", 2),
         (1, "is invalid", "r.stdout | length > 0", 2),
+        (1, "is invalid", "\"(r.rc not in [0] and 'error' in r.stderr) | bool\"", 2),
+        (1, "is invalid", "\"true if r.rc != 0 and 'error' in r.stderr else false\"", 2),
+        (1, "is invalid", "\"r.rc != 0 and ['error'] | select('in', r.stderr) | list | length > 0\"", 2),
+        (1, "is invalid", "\"r.rc != 0 and r.stderr_lines | intersect(['error']) | length > 0\"", 2),
+        (1, "AlreadyExists", "\"(r.rc != 0 and 'Already' not in r.stderr) | bool\"", 0),
+        (1, "", "\"r.rc in ['2', '3']\"", 1),
+        (1, "", "\"'2' == r['rc']\"", 1),
+        (1, "", "\"r.rc | string == '2'\"", 0),
         (1, "is invalid", "r.rc not in [0, 1]", 0),
         (2, "is invalid", "r.rc not in [0, 1]", 2),
         (1, "is invalid", "\"'error' in r.stderr or r['rc'] > 1\"", 0),
@@ -259,4 +267,23 @@ fn owed_handlers_and_skipped_plays_are_listed() {
     assert!(!test.exists("restarted"));
     test.run("play.yml --force-handlers").exits(2);
     assert!(test.exists("restarted"));
+}
+
+#[test]
+fn one_changed_item_notifies_the_handlers_of_all() {
+    let test = Test::playbook(
+        "
+        - hosts: localhost
+          gather_facts: false
+          tasks: [{debug: {}, loop: [a, b], changed_when: item == 'a', notify: '{{ item }}'}]
+          handlers: [{name: a, shell: echo a >> log}, {name: b, shell: echo b >> log}]
+    ",
+    );
+    test.run("play.yml").succeeds();
+    assert_eq!(test.log(), "a b");
+}
+
+#[test]
+fn a_long_flag_may_be_cut_short() {
+    Test::tasks("- {debug: {var: x}, tags: t}").run("play.yml --tag t --extra-var x=given").succeeds().says("given");
 }

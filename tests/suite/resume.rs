@@ -272,3 +272,70 @@ fn past_runs_can_be_listed_and_shown() {
     test.run("show --task Cuont").exits(1).says("did you mean `Count`");
     test.run("runs").succeeds().says("play.yml  failed   Break (play.yml:5)");
 }
+
+#[test]
+fn a_handler_answers_a_new_change_though_it_has_run_before() {
+    let playbook = "
+        - hosts: localhost
+          gather_facts: false
+          tasks:
+            - {copy: {content: '{{ size }}', dest: ./conf}, notify: restart}
+            - command: test {{ size }} != 2 -o -e mended
+            - meta: flush_handlers
+            - command: test -e fixed
+          handlers: [{name: restart, shell: echo restart >> log}]
+    ";
+    let test = failed(Test::playbook(playbook), "-e size=1");
+    test.run("resume -e size=3").succeeds();
+    assert_eq!(test.log(), "restart restart");
+
+    let test = failed(Test::playbook(playbook), "-e size=1");
+    test.run("resume -e size=2 --only-changed").exits(2);
+    test.write("mended", "");
+    test.run("resume --only-changed").succeeds();
+    assert_eq!(test.log(), "restart restart");
+}
+
+#[test]
+fn creates_still_guards_a_command_that_never_started() {
+    let guarded = "- {shell: echo init >> log, args: {creates: made}";
+    let test = Test::tasks(&format!("{guarded}, vars: {{ansible_connection: '{{{{ way }}}}'}}}}")).file("made", "");
+    test.run("play.yml -e way=ssh -e ansible_ssh_executable=false").exits(4);
+    test.run("resume -e way=local").succeeds();
+    assert!(!test.exists("log"));
+
+    let test = failed(Test::tasks(&format!("{UNTIL_FIXED}\n{guarded}}}")).file("made", ""), "");
+    test.edit("play.yml", UNTIL_FIXED, "");
+    test.run("resume").succeeds();
+    assert!(!test.exists("log"));
+}
+
+#[test]
+fn a_task_put_before_the_failed_one_is_not_said_to_have_failed() {
+    let test = failed(Test::tasks(&format!("- ping:\n#new\n{UNTIL_FIXED}")), "");
+    test.edit("play.yml", "#new", "- command: 'true'");
+    test.run("resume").succeeds().never_says("it failed");
+}
+
+#[test]
+fn run_once_is_not_repeated_by_a_host_that_had_dropped_out() {
+    let playbook = "
+        - hosts: all
+          gather_facts: false
+          any_errors_fatal: false
+          tasks:
+            - command: test {{ inventory_hostname }} = b -o -e fixed
+            - {shell: echo init >> log; echo token, run_once: true, register: init}
+            - shell: echo {{ inventory_hostname }}-{{ init.stdout }} >> log
+    ";
+    let test = failed(Test::playbook(playbook), "-i a,b -c local");
+    test.run("resume").succeeds();
+    assert_eq!(test.log(), "init b-token a-token");
+}
+
+#[test]
+fn a_check_of_a_restored_result_says_how_to_look_again() {
+    let test = failed(Test::tasks("- {stat: {path: fixed}, register: seen}\n- assert: {that: seen.stat.exists}"), "");
+    test.run("resume").exits(2).recap_has("--from play.yml:4");
+    test.run("resume --from play.yml:4").succeeds();
+}

@@ -110,3 +110,11 @@ fn text_from_commands_and_files_is_never_a_template() {
     test.run("play.yml").succeeds();
     assert_eq!(test.log(), "{{6*7}} {{6*7}}");
 }
+
+#[test]
+fn an_excerpt_shows_no_secret_that_was_never_rendered() {
+    let test = Test::tasks("- {command: 'login literal-secret {{ nope }}', no_log: true}");
+    test.run("play.yml").exits(2).says("`nope` is undefined").never_says("literal-secret");
+    test.write("twice.yml", "db_password: first-secret\ndb_password: second-secret\n");
+    test.run("play.yml -e @twice.yml").exits(1).says("twice.yml:1").never_says("-secret");
+}
