@@ -219,10 +219,15 @@ impl Config {
     pub fn paths(&self, key: &str) -> Vec<PathBuf> {
         let Some(setting) = self.values.get(key) else { return Vec::new() };
         let base = setting.at.as_ref().map(|at| folder_of(&at.source.path)).unwrap_or_default();
-        let home = std::env::var("HOME").unwrap_or_default();
         let paths = setting.text.split([':', ',']).map(str::trim).filter(|path| !path.is_empty());
-        paths.map(|path| source::absolute(&base.join(expand_home(&path.replace("$HOME", &home))))).collect()
+        paths.map(|path| source::absolute(&base.join(expand_home(&expand_variables(path))))).collect()
     }
+}
+
+/// Replaces each part of a path that is `$NAME` or `${NAME}`, if that variable is set.
+fn expand_variables(path: &str) -> String {
+    let value = |part: &str| std::env::var(part.strip_prefix('$')?.trim_matches(['{', '}'])).ok();
+    path.split('/').map(|part| value(part).unwrap_or_else(|| part.to_owned())).collect::<Vec<_>>().join("/")
 }
 
 fn find_file(named: Option<PathBuf>) -> Result<Option<PathBuf>> {

@@ -101,6 +101,12 @@ impl From<strictplay_modules::Error> for Problem {
     }
 }
 
+impl From<Problem> for strictplay_modules::Error {
+    fn from(problem: Problem) -> Self {
+        Self::Usage { message: problem.to_string(), hint: problem.0.hint }
+    }
+}
+
 /// Drops repeats, which a file that is reached twice gives, and sorts the rest by place.
 pub fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
     let key = |problem: &Problem| {

@@ -12,8 +12,18 @@ pub struct Pattern(Regex);
 impl Pattern {
     /// Flags go at the start of the pattern, as in `(?m)`.
     pub fn new(pattern: &str) -> Result<Self> {
-        let regex = RegexBuilder::new(&translate(pattern)).backtrack_limit(BACKTRACK_STEPS).build();
-        regex.map(Self).map_err(|why| Error::usage(format!("`{pattern}` is not a regular expression: {why}")))
+        Self::between(pattern, "", ("", ""))
+    }
+
+    /// With `flags` such as `im`, and between two anchors such as `\A` and `\z`.
+    pub fn between(pattern: &str, flags: &str, (before, after): (&str, &str)) -> Result<Self> {
+        let inline = pattern.split("(?").skip(1).flat_map(|rest| rest.chars().take_while(char::is_ascii_lowercase));
+        let all_flags: String = flags.chars().chain(inline).collect();
+        // A verbose pattern may end in a comment.
+        let end = if all_flags.contains('x') { "(?x)\n" } else { "" };
+        let translated = format!("{before}(?{flags}:{}{end}){after}", translate(pattern, all_flags.contains('m')));
+        let regex = RegexBuilder::new(&translated).backtrack_limit(BACKTRACK_STEPS).build();
+        regex.map(Self).map_err(|why| Error::usage(format!("the regular expression '{pattern}' is invalid: {why}")))
     }
 
     pub fn regex(&self) -> &Regex {
@@ -42,13 +52,23 @@ impl Pattern {
 
     /// Replaces every match, and counts them.
     pub fn replace_all(&self, text: &str, replacement: &str) -> Result<(String, usize)> {
+        self.replace(text, replacement, usize::MAX, usize::MAX)
+    }
+
+    /// Replaces up to `most` matches, and counts them. It stops early once the result is longer than `most_bytes`.
+    pub fn replace(&self, text: &str, replacement: &str, most: usize, most_bytes: usize) -> Result<(String, usize)> {
         let parts = self.parse_replacement(replacement)?;
         let (mut result, mut count, mut copied, mut from) = (String::new(), 0, 0, 0);
         // Unlike the library's iterator, Python takes an empty match that touches the one before it.
-        while let Some(captures) = self.0.captures_from_pos(text, from).map_err(gave_up)? {
+        while count < most
+            && result.len() <= most_bytes
+            && let Some(captures) = self.0.captures_from_pos(text, from).map_err(gave_up)?
+        {
             let Some(found) = captures.get(0) else { break };
             result += &text[copied..found.start()];
-            result.extend(parts.iter().map(|part| part.text(&captures)));
+            for part in &parts {
+                result += if result.len() <= most_bytes { part.text(&captures) } else { "" };
+            }
             (count, copied, from) = (count + 1, found.end(), found.end());
             if found.range().is_empty() {
                 let Some(next) = text[from..].chars().next() else { break };
@@ -58,12 +78,15 @@ impl Pattern {
         Ok((result + &text[copied..], count))
     }
 
+    /// The number of a group, from its number or its name.
+    pub fn group(&self, name: &str) -> Option<usize> {
+        let number = name.parse().ok().or_else(|| self.0.capture_names().position(|known| known == Some(name)));
+        number.filter(|number| *number < self.0.captures_len())
+    }
+
     fn parse_replacement(&self, replacement: &str) -> Result<Vec<Part>> {
         let bad = |what: &str| Error::usage(format!("the replacement `{replacement}` has {what}"));
-        let group = |name: &str| {
-            let number = name.parse().ok().or_else(|| self.0.capture_names().position(|known| known == Some(name)));
-            number.filter(|number| *number < self.0.captures_len()).ok_or_else(|| bad(&format!("no group {name}")))
-        };
+        let group = |name: &str| self.group(name).ok_or_else(|| bad(&format!("no group {name}")));
         let mut parts = Vec::new();
         let mut rest = replacement;
         while let Some((before, after)) = rest.split_once('\\') {
@@ -107,14 +130,12 @@ impl Part {
     }
 }
 
-fn gave_up(why: fancy_regex::Error) -> Error {
+pub fn gave_up(why: fancy_regex::Error) -> Error {
     Error::failed(format!("a regular expression could not be matched: {why}"))
 }
 
 /// Respells what the two dialects read differently.
-fn translate(pattern: &str) -> String {
-    let mut flags = pattern.split("(?").skip(1).flat_map(|rest| rest.chars().take_while(char::is_ascii_lowercase));
-    let is_multiline = flags.any(|flag| flag == 'm');
+fn translate(pattern: &str, is_multiline: bool) -> String {
     let mut out = String::new();
     // Where the members of the open character class start in `out`.
     let mut class: Option<usize> = None;
@@ -123,7 +144,7 @@ fn translate(pattern: &str) -> String {
         match (character, class) {
             ('\\', _) => match characters.next() {
                 Some('Z') => out += r"\z",
-                Some(plain) if matches!(plain, '<' | '>') || !plain.is_ascii() => out.push(plain),
+                Some(plain) if matches!(plain, '<' | '>' | '\'' | '`') || !plain.is_ascii() => out.push(plain),
                 escaped => out.extend(std::iter::once('\\').chain(escaped)),
             },
             ('[', None) => {
@@ -137,7 +158,10 @@ fn translate(pattern: &str) -> String {
             }
             ('[' | ']' | '&' | '~', Some(_)) => out.extend(['\\', character]),
             ('$', None) if !is_multiline => out += r"(?=\n?\z)",
-            ('{', None) if !characters.peek().is_some_and(|next| next.is_ascii_digit() || *next == ',') => out += r"\{",
+            // A dash beside a class such as `\w` is only a dash.
+            ('-', Some(_)) if characters.peek() == Some(&']') => out += r"\-",
+            ('{', None) if characters.peek() == Some(&',') => out += "{0",
+            ('{', None) if !characters.peek().is_some_and(char::is_ascii_digit) => out += r"\{",
             _ => out.push(character),
         }
     }

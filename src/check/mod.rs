@@ -18,12 +18,13 @@ pub use format::{json, sarif, text};
 use self::mentions::Mentions;
 use crate::config::Config;
 use crate::files::Files;
-use crate::playbook::{Action, Loader, Place, Visit, preflight, walk, walk_play};
+use crate::playbook::{Loader, Place, Visit, preflight, walk, walk_play};
 use crate::problem::{self, Problem};
 use crate::vars::Vars;
 
 /// What is missing only if the file is ever reached.
-const MAY_BE_UNREACHED: [&str; 3] = ["unknown-module", "missing-role", "unsupported-plugin"];
+const MAY_BE_UNREACHED: [&str; 5] =
+    ["unknown-module", "missing-collection", "missing-ansible", "missing-role", "unsupported-plugin"];
 
 pub struct Checker {
     loader: Loader,
@@ -56,6 +57,7 @@ impl Checker {
             .for_each(|file| checker.tasks(&file.path, false));
         of_kind(|kind| *kind == Kind::Variables).for_each(|file| checker.variables(&file.path));
         checker.warnings.extend(tree.files.iter().flat_map(versions::read_as_numbers));
+        checker.errors.retain(|problem| !crate::template::is_found_since(problem));
         let errors = problem::in_order(checker.errors);
         let is_new = |warning: &Problem| {
             !errors.iter().any(|error| {
@@ -98,6 +100,7 @@ impl Checker {
             .or(Some(path))
             .and_then(Path::parent);
         let mut place = Place::new(base.unwrap_or(path));
+        role.iter().map(AsRef::as_ref).chain([&*place.playbook_dir]).for_each(crate::plugins::search::add);
         place.role = role.map(Into::into);
         let loaded = self.loader.task_file(path, &place);
         let (mut problems, mut visits) = (loaded.problems, Vec::new());
@@ -105,9 +108,7 @@ impl Checker {
             visits.extend(Owned::of(&visit, path.in_cleanup));
             match visit {
                 Visit::Task(task) if !path.in_conditional_include => {
-                    if let Action::Unknown(problem) = &task.action {
-                        problems.push(problem.clone());
-                    }
+                    problems.extend(task.resolved_action().err());
                 }
                 Visit::Problem(problem) => problems.push(problem),
                 _ => {}

@@ -49,6 +49,12 @@ impl Session {
         let mut survey = preflight(&plays, &mut loader);
         problems.append(&mut survey.problems);
         problems.retain(|problem| !crate::template::is_found_since(problem));
+        if arguments.list_hosts || arguments.list_tags || arguments.list_tasks {
+            let unsupported = problems.extract_if(.., |problem| problem.code == Some("unsupported-plugin"));
+            crate::problem::in_order(unsupported.collect())
+                .iter()
+                .for_each(|problem| self.tell(&format!("[WARNING]: {problem}")));
+        }
         if !problems.is_empty() {
             return Err(problems.into());
         }

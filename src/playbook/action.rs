@@ -123,6 +123,18 @@ impl Action {
     }
 }
 
+impl Task {
+    /// Its action, now that more roles may have brought their modules.
+    pub fn resolved_action(&self) -> Result<Action> {
+        match &self.action {
+            Action::Unknown(first) => {
+                Action::find(&self.module, &self.place).map_err(|now| first.at.iter().fold(now, Problem::at))
+            }
+            known => Ok(known.clone()),
+        }
+    }
+}
+
 impl Loader {
     /// The module's name, what it is, its arguments, and the task's shape.
     pub(super) fn action(

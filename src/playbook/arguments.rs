@@ -96,7 +96,21 @@ impl Arguments {
                 }
             },
         }
+        arguments.modernise(signature.map_or("", Signature::short_name));
         Ok(arguments)
+    }
+
+    /// Reads the spellings that older playbooks have.
+    fn modernise(&mut self, module: &str) {
+        match module {
+            // It silenced a warning that Ansible no longer gives.
+            "command" | "shell" => _ = self.remove("warn"),
+            "service" | "systemd_service" => {
+                let dashed = self.named.iter_mut().filter(|argument| argument.name.starts_with("daemon-"));
+                dashed.for_each(|argument| argument.name = argument.name.replace('-', "_"));
+            }
+            _ => {}
+        }
     }
 
     /// Renders them over `rendered`, which holds the defaults. One that gives `omit` keeps its default.

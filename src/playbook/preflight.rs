@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{Action, Loader, Play, Visit, walk_play};
+use super::{Loader, Play, Visit, walk_play};
 use crate::digest::Digest;
 use crate::problem::Problem;
 use crate::template::{Data, is_template};
@@ -52,10 +52,8 @@ impl Survey {
                     self.task_names.extend(names);
                 }
                 changes_inventory |= ["add_host", "group_by", "meta"].iter().any(|name| task.module.ends_with(name));
-                if let (Action::Unknown(problem), false) = (&task.action, path.in_conditional_include)
-                    && Action::find(&task.module, &task.place).is_err()
-                {
-                    self.problems.push(problem.clone());
+                if !path.in_conditional_include {
+                    self.problems.extend(task.resolved_action().err());
                 }
             }
             Visit::Problem(problem) if path.in_conditional_include && problem.code == Some("missing-role") => {

@@ -16,6 +16,9 @@ const OTHER_EXTENSIONS: [&str; 9] = ["pyc", "md", "rst", "txt", "yml", "yaml", "
 /// Collections that put an action plugin before each module only to find its files on the controller.
 const THIN_ACTIONS: [&str; 3] = ["kubernetes.core", "community.okd", "redhat.openshift"];
 
+/// Modules whose action plugin's work is done by `host::actions`.
+const KNOWN_ACTIONS: [&str; 2] = [super::host::ASSEMBLE, super::host::SYNCHRONIZE];
+
 #[derive(Debug)]
 pub struct Module {
     /// With its collection.
@@ -139,7 +142,9 @@ fn routed(name: Name) -> Result<Result<Resolved>, Name> {
 fn action_of(name: &Name) -> Option<PathBuf> {
     let own = || name.clone().redirects("action").last()?.file("action");
     let routed = || Name::parse(name.route("modules")?.get("action_plugin")?.as_str()?).file("action");
-    own().or_else(routed).filter(|_| !THIN_ACTIONS.contains(&name.collection.as_str()))
+    own()
+        .or_else(routed)
+        .filter(|_| !THIN_ACTIONS.contains(&&*name.collection) && !KNOWN_ACTIONS.contains(&&*name.full()))
 }
 
 fn action_plugin(name: &str, path: &Path) -> Problem {

@@ -1,10 +1,11 @@
 //! Steps whose module was written for Ansible.
 
-use strictplay_modules::{Context, Error, Outcome, Result, background};
+use strictplay_modules::{Context, Error, Outcome, Result, background, quote};
 
 use super::step::{Prepared, Step};
-use crate::playbook::Action;
+use crate::playbook::{Action, Setting};
 use crate::plugins::host::{self, Task};
+use crate::plugins::{Module, installation};
 use crate::template::Scope;
 
 impl Prepared {
@@ -27,10 +28,7 @@ impl Step<'_> {
     ) -> Result<Outcome> {
         let interpreter = |language: &str| {
             let name = format!("ansible_{language}_interpreter");
-            let given: Option<String> = prepared
-                .on
-                .read(&name, prepared.on.variable(&name).as_ref())
-                .map_err(|problem| Error::usage(problem.to_string()))?;
+            let given: Option<String> = prepared.on.read(&name, prepared.on.variable(&name).as_ref())?;
             let configured = self.job.run.project.config.text("interpreter_python").filter(|_| language == "python");
             Ok(given.or(configured.map(str::to_owned)).filter(|line| !line.is_empty() && !line.starts_with("auto")))
         };
@@ -38,6 +36,9 @@ impl Step<'_> {
             Task { no_log: self.result.no_log, verbosity: self.job.run.options().verbosity, interpreter: &interpreter };
         let run = |context: &Context<'_>| match &prepared.action {
             Action::Module(definition) => host::stand_in(definition, prepared.arguments.to_fields(), &task, context),
+            Action::Foreign(module) if module.name == host::SYNCHRONIZE => {
+                self.synchronize(module, prepared, &task, context)
+            }
             Action::Foreign(module) => host::run(module, prepared.arguments.to_fields(), &task, context),
             _ => Err(Error::usage(format!("`{}` cannot be called here", self.job.task.module))),
         };
@@ -45,5 +46,33 @@ impl Step<'_> {
             Some(seconds) => background::run_as_job(run, seconds, context),
             None => run(context),
         }
+    }
+
+    /// rsync runs on the delegate, or else on this machine, and the task's own host is its far end.
+    fn synchronize(
+        &self,
+        module: &Module,
+        prepared: &Prepared,
+        task: &Task<'_>,
+        context: &Context<'_>,
+    ) -> Result<Outcome> {
+        let (mut arguments, far) = (prepared.arguments.to_fields(), self.scope.target()?);
+        if self.scope.setting::<String>(Setting::DelegateTo)?.is_some() {
+            if self.result.delegate.is_some() {
+                host::aim_rsync(&mut arguments, &far, None)?;
+            }
+            return host::run(module, arguments, task, context);
+        }
+        host::aim_rsync(&mut arguments, &far, Some(context.controller))?;
+        if far.ssh.is_none() {
+            return host::run(module, arguments, task, context);
+        }
+        let task = Task { interpreter: &|_| Ok(Some(quote(installation::python()).into_owned())), ..*task };
+        host::run(
+            module,
+            arguments,
+            &task,
+            &Context { host: &self.job.run.connection(&Default::default())?, ..*context },
+        )
     }
 }

@@ -128,10 +128,7 @@ impl<'a> Step<'a> {
                 let name: String = scope.read("action", Some(name))?.unwrap_or_default();
                 (Action::find(&name, &job.task.place)?, name)
             }
-            Action::Unknown(problem) => {
-                (Action::find(&job.task.module, &job.task.place).map_err(|_| problem.clone())?, job.task.module.clone())
-            }
-            action => (action.clone(), job.task.module.clone()),
+            _ => (job.task.resolved_action()?, job.task.module.clone()),
         };
         let arguments = job.task.arguments.render(&scope.shared(), self.default_arguments(&action, &module)?)?;
         self.keep_secrets_of(&action, &arguments);

@@ -34,6 +34,32 @@ fn an_unsupported_setting_is_named() {
 }
 
 #[test]
+fn paths_in_ansible_cfg_can_hold_variables() {
+    Test::playbook("- {hosts: localhost, gather_facts: false, roles: [far]}")
+        .file("ansible.cfg", "[defaults]\nroles_path = $UNSET/roles:${VENDOR}/roles\n")
+        .file("vendor/roles/far/tasks/main.yml", "- ping:")
+        .sh("VENDOR=$PWD/vendor strictplay play.yml")
+        .succeeds();
+}
+
+#[test]
+fn older_spellings_of_parameters_are_read() {
+    Test::tasks("- {command: 'true', args: {warn: false}}\n- {service: {name: x, state: started, daemon-reload: true}, when: false}")
+        .run("play.yml")
+        .succeeds();
+}
+
+#[test]
+fn tasks_can_be_listed_in_spite_of_an_action_plugin() {
+    Test::playbook("- {hosts: localhost, pre_tasks: [{name: Vet, custom: {}}], roles: [checks]}")
+        .file("roles/checks/action_plugins/custom.py", "")
+        .run("play.yml --list-tasks")
+        .succeeds()
+        .says("Vet\tTAGS")
+        .says("`custom` is an action plugin");
+}
+
+#[test]
 fn a_strategy_plugin_is_refused() {
     Test::playbook("- {hosts: localhost, strategy: mitogen_linear, tasks: [ping: ]}")
         .run("play.yml")

@@ -160,8 +160,12 @@ fn ansibles_own_modules_run() {
         - getent: {database: passwd, key: root}
         - assert: {that: \"ansible_facts.getent_passwd.root[1] == '0'\"}
         - copy: {dest: text, content: \"old\\n\", setype: etc_t}
+        - assemble: {src: parts, dest: whole}
+        - assert: {that: \"lookup('file', 'whole').split() == ['a', 'b']\"}
         - replace: {path: text, regexp: old, replace: né, encoding: latin-1}",
     )
+    .file("parts/1", "a\n")
+    .file("parts/2", "b\n")
     .sh("strictplay play.yml && printf 'n\\351\\n' | cmp - text")
     .succeeds();
 }
@@ -203,15 +207,14 @@ fn a_missing_ansible_is_named_before_the_run() {
 
 #[test]
 fn what_cannot_run_is_refused() {
-    with_probe("- prob:\n- getnet:\n- acme.absent.thing:\n- custom:\n- assemble:")
+    with_probe("- prob:\n- getnet:\n- acme.absent.thing:\n- custom:")
         .file("action_plugins/custom.py", "")
         .run("play.yml")
         .exits(1)
         .says("did you mean `probe`?")
         .says("did you mean `getent`?")
         .says("ansible-galaxy collection install acme.absent")
-        .says("`custom` is an action plugin")
-        .says("`ansible.builtin.assemble` is an action plugin");
+        .says("`custom` is an action plugin");
 }
 
 #[test]
@@ -280,16 +283,45 @@ fn a_plugins_error_points_at_its_call() {
     test.run("play.yml").exits(2).says("`given`");
 }
 
-#[test]
-fn modules_run_over_ssh_as_another_user() {
-    let server = sshd::Sshd::with_users();
+fn inventory_of(server: &sshd::Sshd) -> String {
     let login = server.login();
-    let host = format!(
+    format!(
         "node ansible_host=127.0.0.1 ansible_port={} ansible_user=ann ansible_ssh_private_key_file={} ansible_ssh_common_args='{}'",
         login.port.unwrap(),
         login.private_key_file.unwrap(),
         login.arguments.join(" ")
+    )
+}
+
+#[test]
+fn synchronize_runs_here_and_is_aimed_at_the_host() {
+    let test = Test::playbook(
+        "
+        - hosts: node
+          gather_facts: false
+          tasks:
+          - {ansible.posix.synchronize: {src: site/, dest: /srv, use_ssh_args: true}, become: true, register: push}
+          - {synchronize: {src: /srv, dest: back, mode: pull, set_remote_user: false}, register: pull}
+          - assert:
+              that:
+              - push.src == playbook_dir ~ '/files/site/' and push.dest == 'ann@127.0.0.1:/srv'
+              - push.dest_port == 1 and push.rsync_path == 'sudo -u root rsync'
+              - pull.src == '127.0.0.1:/srv' and pull.dest == 'back'",
     );
+    test.file("hosts", "node ansible_host=127.0.0.1 ansible_port=1 ansible_user=ann")
+        .file("files/site/page", "")
+        .file("collections/ansible_collections/ansible/posix/plugins/action/synchronize.py", "")
+        .file(
+            "collections/ansible_collections/ansible/posix/plugins/modules/synchronize.sh",
+            "#!/bin/sh\n# WANT_JSON\ncat \"$1\"\n",
+        )
+        .run("play.yml -i hosts")
+        .succeeds();
+}
+
+#[test]
+fn modules_run_over_ssh_as_another_user() {
+    let server = sshd::Sshd::with_users();
     Test::playbook(
         "
         - hosts: node
@@ -306,7 +338,7 @@ fn modules_run_over_ssh_as_another_user() {
               that: [own.uid != 0, raised.uid == 0, own.server == again.server, own.server != fresh.server, script.count == 2]
           - {probe: {run: sleep 60}, timeout: 1}",
     )
-    .file("hosts", &host)
+    .file("hosts", &inventory_of(&server))
     .file("library/probe.py", PROBE)
     .file("library/wants_json", "#!/bin/sh\n# WANT_JSON\ncat \"$1\"\n")
     .run("play.yml -i hosts")

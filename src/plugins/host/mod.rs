@@ -1,11 +1,13 @@
 //! Runs a module on a host through Ansible's module protocol.
 
+mod actions;
 mod executable;
 mod imports;
 mod interpreter;
 mod reply;
 mod stand_in;
 
+pub use actions::{ASSEMBLE, SYNCHRONIZE, aim_rsync};
 use serde_json::json;
 pub use stand_in::{can_stand_in, stand_in};
 use strictplay_modules::{Context, Fields, Outcome, Result};
@@ -21,6 +23,7 @@ pub struct Task<'a> {
 }
 
 pub fn run(module: &Module, mut arguments: Fields, task: &Task<'_>, context: &Context<'_>) -> Result<Outcome> {
+    actions::refuse_unsupported(module, &arguments)?;
     // Asking for the file lets resume notice when it has been edited.
     context.controller.find_source("library", &module.path.to_string_lossy())?;
     let mut tell = |name: &str, value| arguments.insert(format!("_ansible_{name}"), value);

@@ -21,14 +21,13 @@ pub fn stand_in(
 ) -> Result<Outcome> {
     let signature = &definition.signature;
     let run = |name: &str, arguments| {
-        let module = Module::original(name)
-            .map_err(|problem| Error::Usage { message: problem.message.clone(), hint: problem.hint.clone() })?;
+        let module = Module::original(name)?;
         super::run(&module, arguments, task, context)
     };
-    let is_remote =
-        arguments.get("remote_src").cloned().map(strictplay_modules::parameter::FromArgument::from_argument);
     match signature.short_name() {
-        "copy" | "unarchive" if is_remote == Some(Ok(true)) => run(signature.names[0], arguments),
+        "copy" | "unarchive" if super::actions::flag(&arguments, "remote_src") == Some(true) => {
+            run(signature.names[0], arguments)
+        }
         "unarchive" => Err(Error::usage_with_hint(
             "`unarchive` supports these parameters only with `remote_src: true`",
             "copy the archive to the host first",

@@ -74,7 +74,7 @@ fn loose(text: &str) -> Vec<Part> {
 }
 
 fn groups<'t, const N: usize>(pattern: &str, text: &'t str) -> Result<Option<[Option<&'t str>; N]>> {
-    let captures = compile(pattern, "i", (r"\A", r"\z"))?.captures(text).map_err(gave_up)?;
+    let captures = compile(pattern, "i", (r"\A", r"\z"))?.regex().captures(text).map_err(gave_up)?;
     Ok(captures.map(|captures| std::array::from_fn(|index| captures.get(index + 1).map(|found| found.as_str()))))
 }
 

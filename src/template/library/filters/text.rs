@@ -62,7 +62,7 @@ fn escape(call: &Call<'_>) -> Result<Value> {
 
 fn strip_tags(call: &Call<'_>) -> Result<Value> {
     let (tags, text) = (compile("<!--.*?-->|<.*?>", "s", ("", ""))?, call.input_text()?);
-    let bare = tags.split(&text).collect::<Result<String, _>>().map_err(gave_up)?;
+    let bare = tags.regex().split(&text).collect::<Result<String, _>>().map_err(gave_up)?;
     let entities = [
         ("&lt;", "<"),
         ("&gt;", ">"),

@@ -120,7 +120,9 @@ fn matching(names: Vec<String>, pattern: &str) -> Result<Vec<String>> {
     let regex = compile(pattern, "", ("", ""))?;
     names
         .into_iter()
-        .filter_map(|name| regex.is_match(&name).map(|holds| holds.then_some(name)).map_err(gave_up).transpose())
+        .filter_map(|name| {
+            regex.regex().is_match(&name).map(|holds| holds.then_some(name)).map_err(gave_up).transpose()
+        })
         .collect()
 }
 

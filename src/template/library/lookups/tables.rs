@@ -60,7 +60,7 @@ fn ini(call: &Call<'_>) -> Result<Value> {
         ]));
     }
     let regex = compile(&call.input_text()?, "", (r"\A", ""))?;
-    try_list(defaults.iter().filter_map(|(key, item)| match regex.is_match(key) {
+    try_list(defaults.iter().filter_map(|(key, item)| match regex.regex().is_match(key) {
         Ok(holds) => holds.then(|| expand(item)),
         Err(cause) => Some(Err(gave_up(cause))),
     }))
