@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::arguments::RunArguments;
 use super::{Result, Session};
 use crate::exit::Exit;
-use crate::playbook::{Play, TagFilter, Visit, walk_play};
+use crate::playbook::{Action, Include, Play, TagFilter, Visit, walk_play};
 use crate::run::{Explained, Run};
 use crate::secrets::MASK;
 use crate::template;
@@ -26,14 +26,8 @@ pub fn list(arguments: &RunArguments, session: &Session) -> Result<Exit> {
             .map(|(_, keywords)| keywords)
             .chain([&play.keywords])
             .flat_map(|keywords| &keywords.tags);
-        _ = writeln!(
-            text,
-            "\n  play #{} ({}): {}\tTAGS: [{}]",
-            index + 1,
-            play.spelt_hosts(),
-            play.spelt_name(),
-            joined(tags)
-        );
+        let pattern = hosts.as_ref().map_or_else(|_| play.spelt_hosts(), |(pattern, _)| pattern.clone());
+        _ = writeln!(text, "\n  play #{} ({}): {}\tTAGS: [{}]", index + 1, pattern, play.spelt_name(), joined(tags));
         if arguments.list_hosts {
             let (pattern, hosts) = hosts?;
             _ = writeln!(text, "    pattern: ['{pattern}']\n    hosts ({}):", hosts.len());
@@ -61,7 +55,8 @@ fn selected_tasks(play: &Play, filter: &TagFilter) -> Vec<(String, Vec<String>)>
     let mut tasks = Vec::new();
     walk_play(play, None, &mut |visit, path| match visit {
         Visit::Task(task) if !path.in_handlers && !path.in_cleanup && filter.selects(&path.tags) => {
-            let role = path.role.as_ref().filter(|_| task.name.is_some()).map(|role| format!("{} : ", role.name));
+            let has_prefix = task.name.is_some() && !matches!(task.action, Action::Include(Include::Role, _));
+            let role = path.role.as_ref().filter(|_| has_prefix).map(|role| format!("{} : ", role.name));
             tasks.push((role.unwrap_or_default() + &task.spelt_name(), path.tags.clone()));
         }
         _ => {}

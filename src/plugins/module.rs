@@ -131,10 +131,10 @@ fn routed(name: Name) -> Result<Result<Resolved>, Name> {
         if let Some(definition) = strictplay_modules::find(&name.full()) {
             return Ok(Ok(Resolved::Native(definition)));
         }
-        if let Some(plugin) = action_of(&name) {
-            return Ok(Err(action_plugin(&name.full(), &plugin)));
-        }
         last = name;
+    }
+    if let Some(plugin) = action_of(&last) {
+        return Ok(Err(action_plugin(&last.full(), &plugin)));
     }
     Module::in_collection(&last).map(|module| module.map(Resolved::Foreign)).ok_or(last)
 }

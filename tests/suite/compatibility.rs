@@ -60,6 +60,18 @@ fn tasks_can_be_listed_in_spite_of_an_action_plugin() {
 }
 
 #[test]
+fn tasks_are_listed_as_ansible_lists_them() {
+    Test::playbook("- {name: Set up, hosts: \"{{ where | default('localhost') }}\", roles: [outer]}")
+        .file(
+            "roles/outer/tasks/main.yml",
+            "- {name: Own, ping: {}, tags: [b, a]}\n- ping:\n- {name: Other, include_role: {name: inner}}",
+        )
+        .file("roles/inner/tasks/main.yml", "- ping:")
+        .sh("diff <(strictplay play.yml --list-tasks) <(ansible-playbook play.yml --list-tasks 2>/dev/null)")
+        .succeeds();
+}
+
+#[test]
 fn a_strategy_plugin_is_refused() {
     Test::playbook("- {hosts: localhost, strategy: mitogen_linear, tasks: [ping: ]}")
         .run("play.yml")

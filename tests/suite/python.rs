@@ -160,7 +160,7 @@ fn ansibles_own_modules_run() {
         - getent: {database: passwd, key: root}
         - assert: {that: \"ansible_facts.getent_passwd.root[1] == '0'\"}
         - copy: {dest: text, content: \"old\\n\", setype: etc_t}
-        - assemble: {src: parts, dest: whole}
+        - assemble: {src: parts, dest: ./whole}
         - assert: {that: \"lookup('file', 'whole').split() == ['a', 'b']\"}
         - replace: {path: text, regexp: old, replace: né, encoding: latin-1}",
     )
