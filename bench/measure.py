@@ -44,7 +44,13 @@ class Result:
 
 def shell(script: str, folder: Path, env: dict[str, str]) -> str:
     done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        ["bash", "-ec", script],
+        check=False,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         raise RuntimeError(f"`{script}` failed: {done.stdout[-2000:]}{done.stderr[-2000:]}")
@@ -60,7 +66,13 @@ def one_round(
     with open(env["OUTPUT"], "w") as output:
         start = time.perf_counter()
         done = subprocess.run(
-            argv, cwd=folder, env=env | contender.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            argv,
+            check=False,
+            cwd=folder,
+            env=env | contender.env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
         seconds = time.perf_counter() - start
     if done.returncode:
