@@ -73,6 +73,8 @@ def local_cases(agents: Path) -> list[Case]:
     )
     edits = play("".join(f"- lineinfile: {{path: log, regexp: '^k{n}=', line: 'k{n}=1'}}\n" for n in range(200)))
     lines = case("200 lineinfile edits", edits, "wc -l < log", "200")
+    scripts.files["scripts"] = "".join(f"echo {n} | tr 0 x >> log\n" for n in range(200))
+    scripts.contenders.append(Contender("floor", ["xargs", "-a", "scripts", "-d", "\n", "-n1", "sh", "-c"]))
     scripts.before_each = lines.before_each = ": > log"
 
     grow = "- set_fact: {all: \"{{ all | default({}) | combine({'key' ~ item: item}) }}\"}\n  loop: '{{ range(1000) | list }}'\n"

@@ -65,7 +65,11 @@ pub fn hidden_by_failed_when(task: &Task) -> Option<Problem> {
 }
 
 pub fn ignored_and_unread(task: &Task, mentions: &Mentions) -> Option<Problem> {
-    if !is_set(task, Setting::IgnoreErrors) || matches!(task.action, Action::Builtin(..) | Action::Assert(_)) {
+    let is_excused =
+        task.register.is_some() && task.failed_when.as_ref().is_some_and(|when| when.literal() == Some(false));
+    if !(is_excused || is_set(task, Setting::IgnoreErrors))
+        || matches!(task.action, Action::Builtin(..) | Action::Assert(_))
+    {
         return None;
     }
     let problem = match &task.register {
@@ -81,7 +85,12 @@ pub fn ignored_and_unread(task: &Task, mentions: &Mentions) -> Option<Problem> {
         None => (!tidies_up(task)).then(|| Problem::new("errors are ignored here, and the result is not kept"))?,
     };
     let hint = "name the failure that you expect in `failed_when`, or test the result in a later task";
-    Some(problem.code("ignored-result").at(&place_of(&task.node, "ignore_errors")).hint(hint))
+    Some(
+        problem
+            .code("ignored-result")
+            .at(&place_of(&task.node, if is_excused { "failed_when" } else { "ignore_errors" }))
+            .hint(hint),
+    )
 }
 
 /// Removing or stopping what may not be there is rightly done on a best-effort basis.

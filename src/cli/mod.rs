@@ -111,7 +111,8 @@ fn parse(words: &[String]) -> Result<Cli, clap::Error> {
 
 fn dispatch(command: Command, words: Vec<String>, session: &Session) -> Result<Exit> {
     match command {
-        Command::Run(arguments) => start::run(&arguments, words, session),
+        Command::Run(arguments) => start::run(&arguments, words, session)
+            .inspect_err(|Refusal(problems)| reports::refused(&arguments, problems, &session.secrets)),
         Command::Resume(arguments) => resume::resume(&arguments, session),
         Command::Runs { all } => past::runs(all, session),
         Command::Show(arguments) => past::show(&arguments, session),

@@ -52,6 +52,10 @@ fn a_run_that_fails_outside_any_task_is_not_green_in_junit() {
     let test = Test::playbook("- {hosts: nobody, tasks: [{ping: }]}");
     test.run("play.yml --junit run.xml").exits(1);
     test.sh("xmllint --xpath 'string(//error/@message)' run.xml").says("no task ran");
+    test.run("absent.yml --junit run.xml --json run.json").exits(1);
+    test.sh("xmllint --xpath 'string(//error/@message)' run.xml; tail -n 1 run.json")
+        .says("no playbook")
+        .says("refused");
 }
 
 #[test]
