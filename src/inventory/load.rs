@@ -84,7 +84,8 @@ impl Reader<'_> {
         let first_line = source.text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#'));
         let looks_like_yaml =
             first_line.is_some_and(|line| line == "---" || line.ends_with(':') || line.starts_with('{'));
-        if !files::has_yaml_extension(path) && !(looks_like_yaml && path.extension().is_none()) {
+        let is_yaml = files::has_yaml_extension(path) || (looks_like_yaml && path.extension().is_none());
+        if !is_yaml {
             return ini::read(&mut self.inventory, &source, &self.files.secrets);
         }
         let (root, duplicates) = self.files.parse(&source, is_vault)?;

@@ -9,6 +9,9 @@ use strictplay_modules::{Fields, Note};
 use super::cause;
 use crate::event::{Event, Failure, Part, Status, TaskId, TaskInfo, TaskResult};
 
+/// Labelled pieces of text that say why a task failed.
+type Details = Vec<(String, String)>;
+
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Counts {
     pub ok: usize,
@@ -30,7 +33,7 @@ pub struct Summary {
     pub tasks: HashMap<TaskId, Arc<TaskInfo>>,
     pub counts: BTreeMap<Arc<str>, Counts>,
     /// Each with its labelled details.
-    pub failures: ByHosts<(TaskId, Status, Vec<(String, String)>)>,
+    pub failures: ByHosts<(TaskId, Status, Details)>,
     /// Failures that were ignored, rescued or excused, each with its item and cause.
     pub passed_over: ByHosts<(TaskId, Status, Option<String>, String)>,
     pub unverified: ByHosts<(TaskId, String)>,

@@ -30,6 +30,8 @@ pub struct Candidate<'a> {
     /// False for `debug` and `assert`: an edit to those makes nothing else run again.
     pub can_differ: bool,
     pub is_risky: bool,
+    /// False under `strategy: free`, where one host's progress says nothing of another's.
+    pub hosts_keep_step: bool,
     /// What has changed among the things that a finished step read, or why its result no longer passes.
     pub objection: &'a dyn Fn(&Finished) -> Option<String>,
 }
@@ -62,6 +64,8 @@ pub struct Replay {
     unedited: HashSet<StepId>,
     /// The slots of finished steps, without their items.
     finished_tasks: HashSet<Slot>,
+    /// The shapes of the tasks that have begun on any host.
+    begun: HashSet<Digest>,
     /// The draws of tasks that have since been edited, by their name in place of their shape.
     orphan_draws: HashMap<Slot, Slot>,
     state: Mutex<State>,
@@ -115,6 +119,8 @@ impl Replay {
         let is_unedited = |shape| shapes.contains_key(shape) && !finished_shapes.contains(shape);
         let unedited = history.unsettled.values().filter(|old| is_unedited(&old.began.slot.shape));
         let unedited = unedited.map(|old| old.began.step).collect();
+        let slots = finished_tasks.iter().chain(history.unsettled.values().map(|old| &old.began.slot));
+        let begun = slots.map(|slot| slot.shape).collect();
         Self {
             history,
             repeats,
@@ -123,6 +129,7 @@ impl Replay {
             unsettled,
             unedited,
             finished_tasks,
+            begun,
             orphan_draws,
             state: Mutex::new(state),
         }
@@ -208,7 +215,7 @@ impl Replay {
             }
             (None, Some(Unsettled { has_failed: true, .. })) => Reason::Failed,
             (None, Some(_)) => Reason::Unknown,
-            (None, None) if has_more => Reason::New,
+            (None, None) if has_more || self.was_passed_over(step, &state) => Reason::New,
             (None, None) => Reason::NotReached,
         };
         let differs = matches!(reason, Reason::Changed(_) | Reason::New);
@@ -246,12 +253,28 @@ impl Replay {
         })
     }
 
+    /// Whether the run went on past this place on other hosts, as in a later play, though no host did the task.
+    fn was_passed_over(&self, step: &Candidate<'_>, state: &State) -> bool {
+        let host = &step.slot.host;
+        let has_kept_up = state.waiting.contains_key(host)
+            && !state.live_since.contains_key(host)
+            && !self.unsettled.contains_key(host);
+        step.hosts_keep_step
+            && has_kept_up
+            && !self.begun.contains(&step.slot.shape)
+            && state.waiting.values().any(|left| *left > 0)
+    }
+
     /// Whether `step` is what was tried before, though it may have been edited.
     fn is_attempt_at(&self, old: &Unsettled, step: &Candidate<'_>) -> bool {
         let slot = &old.began.slot;
         let is_in_its_place = old.began.after == step.after && slot.item.is_some() == step.slot.item.is_some();
-        let is_inserted = slot.shape != step.slot.shape && self.unedited.contains(&old.began.step);
-        *slot == *step.slot || (is_in_its_place && !is_inserted)
+        let is_inserted = self.unedited.contains(&old.began.step);
+        // An edited task may have finished for earlier items, or in earlier turns of an include.
+        let before_the_edit = self.by_slot.get(&Slot { shape: slot.shape, ..step.slot.clone() });
+        let had_finished =
+            before_the_edit.is_some_and(|id| self.history.finished[id].receipt.began.after == step.after);
+        *slot == *step.slot || (is_in_its_place && (slot.shape == step.slot.shape || !(is_inserted || had_finished)))
     }
 
     /// The first unused finished step that did exactly this.

@@ -166,11 +166,7 @@ impl Run {
         }
         for host in batch {
             let notified = std::mem::take(&mut host.progress.lock().notified);
-            let is_owed = host.has_failed() || self.stop() != Stop::No;
-            self.state
-                .lock()
-                .owed
-                .extend(notified.into_keys().filter(|_| is_owed).map(|handler| (handler, Arc::clone(&host.name))));
+            self.state.lock().owed.extend(notified.into_keys().map(|handler| (handler, Arc::clone(&host.name))));
         }
         if !entering.is_empty() && entering.iter().all(|host| host.has_failed()) {
             self.escalate(Stop::Halt, Exit::Failed);

@@ -202,6 +202,7 @@ impl Step<'_> {
             inputs: &receipt.inputs,
             can_differ,
             is_risky,
+            hosts_keep_step: !job.frame.play.policy().is_free,
             objection: &objection,
         })
     }

@@ -178,7 +178,12 @@ impl Run {
     }
 
     fn no_such_task(&self, flag: &str, wanted: &str) -> Problem {
-        Problem::new(format!("{flag}: no task is named `{wanted}`")).suggest(wanted, &self.project.survey.task_names)
+        let names = &self.project.survey.task_names;
+        if names.iter().any(|name| names_task(wanted, name, "")) {
+            return Problem::new(format!("{flag}: the run does not come to the task `{wanted}`"))
+                .hint("--tags or --skip-tags leaves it out, its play has no hosts, or its include is skipped");
+        }
+        Problem::new(format!("{flag}: no task is named `{wanted}`")).suggest(wanted, names)
     }
 
     fn empty_limit_terms(&self) -> Vec<Problem> {
@@ -232,5 +237,5 @@ impl Run {
 
 fn unused_tag(tag: &str) -> Problem {
     Problem::new(format!("--tags: `{tag}` selects no task"))
-        .hint("a task inside an include runs only if the include has the tag too")
+        .hint("a task inside an include runs only if the include has the tag too; check also --skip-tags, and that its play has hosts")
 }

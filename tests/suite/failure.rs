@@ -287,3 +287,16 @@ fn one_changed_item_notifies_the_handlers_of_all() {
 fn a_long_flag_may_be_cut_short() {
     Test::tasks("- {debug: {var: x}, tags: t}").run("play.yml --tag t --extra-var x=given").succeeds().says("given");
 }
+
+#[test]
+fn handlers_that_end_play_passes_over_are_listed() {
+    let test = Test::playbook(
+        "
+        - hosts: localhost
+          gather_facts: false
+          tasks: [{command: 'true', notify: restart}, {meta: end_play}]
+          handlers: [{name: restart, command: 'false'}]
+    ",
+    );
+    test.run("play.yml").succeeds().recap_has("still owed").recap_has("restart on localhost");
+}

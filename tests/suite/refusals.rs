@@ -125,3 +125,9 @@ fn an_unsupported_setting_is_named() {
     test.run("play.yml").succeeds().says("`fact_caching`").never_says("nocows");
     test.sh("ANSIBLE_HASH_BEHAVIOUR=merge strictplay play.yml").exits(1).says("ANSIBLE_HASH_BEHAVIOUR");
 }
+
+#[test]
+fn a_start_that_the_tags_leave_out_is_not_said_to_be_missing() {
+    let test = Test::tasks("- {name: first, ping: }\n- {ping: , tags: t}");
+    test.run("play.yml --start-at-task first -t t").exits(1).says("leaves it out").never_says("no task is named");
+}

@@ -339,3 +339,25 @@ fn a_check_of_a_restored_result_says_how_to_look_again() {
     test.run("resume").exits(2).recap_has("--from play.yml:4");
     test.run("resume --from play.yml:4").succeeds();
 }
+
+#[test]
+fn a_task_added_to_a_finished_play_is_a_difference_for_later_hosts() {
+    let playbook = "
+        - {hosts: a, gather_facts: false, tasks: [{ping: }]}
+        - hosts: b
+          gather_facts: false
+          tasks: [{shell: echo read >> log, changed_when: false}, {command: test -e fixed}]
+    ";
+    let test = failed(Test::playbook(playbook), "-i a,b -c local");
+    test.edit("play.yml", "{ping: }", "{ping: }, {shell: echo new >> log}");
+    test.run("resume").succeeds().says("it is new");
+    assert_eq!(test.log(), "read new read");
+}
+
+#[test]
+fn an_edit_to_the_failed_task_is_a_difference_for_its_earlier_turns() {
+    let test = Test::tasks("- {include_tasks: turn.yml, loop: [1, 2]}");
+    let test = failed(test.file("turn.yml", "- ping:\n- command: test {{ item }} != 2"), "");
+    test.edit("turn.yml", "!= 2", "!= 3");
+    test.run("resume").succeeds().says("was edited").never_says("it failed");
+}
