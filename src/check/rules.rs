@@ -67,9 +67,7 @@ pub fn hidden_by_failed_when(task: &Task) -> Option<Problem> {
 pub fn ignored_and_unread(task: &Task, mentions: &Mentions) -> Option<Problem> {
     let is_excused =
         task.register.is_some() && task.failed_when.as_ref().is_some_and(|when| when.literal() == Some(false));
-    if !(is_excused || is_set(task, Setting::IgnoreErrors))
-        || matches!(task.action, Action::Builtin(..) | Action::Assert(_))
-    {
+    if !(is_excused || is_set(task, Setting::IgnoreErrors)) || task.action.only_renders() {
         return None;
     }
     let problem = match &task.register {

@@ -79,6 +79,11 @@ impl Action {
         self.signature().filter(|_| !matches!(self, Self::Builtin(builtin, _) if builtin.is_open()))
     }
 
+    /// Whether it works on the run itself, and needs no host.
+    pub fn only_renders(&self) -> bool {
+        matches!(self, Self::Builtin(..) | Self::Assert(_))
+    }
+
     /// Whether running it again, after it finished, could do harm.
     pub fn is_risky_to_repeat(&self, arguments: &super::Rendered) -> bool {
         match self {

@@ -1,31 +1,24 @@
-//! The seam between running and resuming: what a step tells the journal, and what it takes from it.
+//! What a step tells the journal.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use minijinja::value::ValueKind;
 use parking_lot::Mutex;
-use strictplay_modules::Watch;
 
-use super::judge::Judged;
-use super::step::{Prepared, Step, Trouble};
-use crate::condition::Condition;
+use super::step::{Prepared, Step};
 use crate::digest::Digest;
 use crate::event::{Event, Status};
-use crate::exit::Exit;
 use crate::journal::{Began, Input, Memo, Read, Receipt, StepId};
-use crate::playbook::builtin::Builtin;
-use crate::playbook::{Action, Setting};
-use crate::problem::{Problem, Result};
-use crate::resume::{Candidate, Decision, Finished, Replay, Running};
+use crate::problem::Result;
 use crate::template::Value;
 
 const LONGEST_INPUT_TEXT: usize = 2_000;
 
 #[derive(Default)]
 pub struct Recording {
-    receipt: Option<Receipt>,
-    restored: Option<StepId>,
+    pub receipt: Option<Receipt>,
+    pub restored: Option<StepId>,
     pub reads: Arc<Mutex<Vec<Read>>>,
 }
 
@@ -40,62 +33,7 @@ impl Recording {
 }
 
 impl Step<'_> {
-    pub fn run_or_restore(&mut self, prepared: &Prepared) -> Result<Judged, Trouble> {
-        if matches!(prepared.action, Action::Builtin(..) | Action::Assert(_)) {
-            let judged = self.attempts(prepared, true).unwrap_or_else(|trouble| self.troubled(trouble));
-            return Ok(self.reconcile_rendered(Some(prepared), judged));
-        }
-        let (run, mut receipt, mut is_first) = (&self.job.run, self.receipt(Some(prepared))?, true);
-        if let Some(replay) = &run.setup.replay {
-            match self.decide(replay, &receipt, true, Some(prepared)) {
-                Decision::Restore(finished) => return Ok(self.restore(finished, prepared)?),
-                Decision::Run(running) => {
-                    self.refuse_if_still_running(replay, prepared)?;
-                    if run.setup.is_planning {
-                        return Ok(self.pretend(&running, prepared));
-                    }
-                    self.clear_to_run(&running)?;
-                    (receipt.replaces, is_first) = (running.replaces, !running.is_retry);
-                }
-            }
-        }
-        let started = Event::HostStarted { task: self.result.task, host: Arc::clone(&self.result.host) };
-        run.setup.output.record(Some(started), Some(Memo::Began(receipt.began.clone())));
-        self.recording.receipt = Some(receipt);
-        if run.setup.output.is_broken() {
-            return Err(Trouble::Interrupted);
-        }
-        self.attempts(prepared, is_first)
-    }
-
-    /// For a step that only renders, and so is always done again: finds whether it came out as before.
-    pub fn reconcile_rendered(&mut self, prepared: Option<&Prepared>, judged: Judged) -> Judged {
-        let Ok(mut receipt) = self.receipt(prepared) else { return judged };
-        let run = &self.job.run;
-        let can_differ = prepared.is_some_and(|prepared| {
-            matches!(
-                prepared.action,
-                Action::Builtin(Builtin::SetFact | Builtin::AddHost | Builtin::GroupBy | Builtin::IncludeVars, _)
-            )
-        });
-        match run.setup.replay.as_ref().map(|replay| self.decide(replay, &receipt, can_differ, None)) {
-            Some(Decision::Restore(finished)) if finished.status == judged.status => {
-                (self.recording.restored, self.result.restored) = (Some(finished.receipt.began.step), true);
-                return judged;
-            }
-            Some(_) if run.setup.is_planning => return Judged { status: Status::Ok, ..judged },
-            Some(Decision::Run(running)) => {
-                _ = self.clear_to_run(&running);
-                receipt.replaces = running.replaces;
-            }
-            Some(Decision::Restore(finished)) => receipt.replaces.push(finished.receipt.began.step),
-            None => {}
-        }
-        self.recording.receipt = Some(receipt);
-        judged
-    }
-
-    fn receipt(&self, prepared: Option<&Prepared>) -> Result<Receipt> {
+    pub fn receipt(&self, prepared: Option<&Prepared>) -> Result<Receipt> {
         let (job, task) = (self.job, &self.job.task);
         let inputs = prepared.map(|prepared| self.inputs(prepared)).transpose()?.unwrap_or_default();
         let mut bytes = Vec::new();
@@ -103,9 +41,7 @@ impl Step<'_> {
             bytes.extend_from_slice(input.name.as_bytes());
             bytes.extend_from_slice(&input.digest.to_bytes());
         }
-        let module = prepared
-            .map(|prepared| &prepared.action)
-            .filter(|action| !matches!(action, Action::Builtin(..) | Action::Assert(_)));
+        let module = prepared.map(|prepared| &prepared.action).filter(|action| !action.only_renders());
         let is_probe = task.changed_when.as_ref().is_some_and(|condition| condition.literal() == Some(false));
         let is_risky = |prepared: &Prepared| {
             !prepared.arguments.0.contains_key("creates") && prepared.action.is_risky_to_repeat(&prepared.arguments)
@@ -146,7 +82,7 @@ impl Step<'_> {
                 Value::from_pairs(prepared.environment.iter().cloned().collect::<std::collections::BTreeMap<_, _>>()),
             ));
         }
-        if !matches!(prepared.action, Action::Builtin(..) | Action::Assert(_)) {
+        if !prepared.action.only_renders() {
             values.extend(prepared.on.escalation()?.map(|escalation| ("become_user", escalation.user.into())));
         }
         let text = |value: &Value| match value.kind() {
@@ -168,181 +104,6 @@ impl Step<'_> {
         Ok(values.into_iter().map(input).collect())
     }
 
-    fn decide<'r>(
-        &mut self,
-        replay: &'r Replay,
-        receipt: &Receipt,
-        can_differ: bool,
-        prepared: Option<&Prepared>,
-    ) -> Decision<'r> {
-        let (job, scope) = (self.job, Arc::clone(&self.scope));
-        let own = Mutex::new(self);
-        let objection = |finished: &Finished| {
-            let prepared = prepared?;
-            scope.tape.peek(|| {
-                let changed = finished.receipt.reads.iter().find(|read| !scope.still_reads(read, &replay.history));
-                changed.map(Read::describe_change).or_else(|| {
-                    let mut step = own.lock();
-                    let still_passes = step
-                        .judge_again(finished, prepared)
-                        .is_ok_and(|judged| judged.status.stops() == finished.status.stops());
-                    step.result.outcome = Arc::default();
-                    (!still_passes).then(|| "its conditions now judge its result otherwise".to_owned())
-                })
-            })
-        };
-        let began = &receipt.began;
-        let is_risky = receipt.is_risky && !job.host.progress.lock().is_in_owed_handler;
-        replay.decide(&Candidate {
-            task: &job.info,
-            slot: &began.slot,
-            after: began.after,
-            digest: began.digest,
-            creates: began.creates,
-            inputs: &receipt.inputs,
-            can_differ,
-            is_risky,
-            hosts_keep_step: !job.frame.play.policy().is_free,
-            objection: &objection,
-        })
-    }
-
-    fn judge_again(&mut self, finished: &Finished, prepared: &Prepared) -> Result<Judged> {
-        self.result.outcome = Arc::clone(&finished.outcome);
-        self.extra = finished
-            .receipt
-            .extra
-            .iter()
-            .filter_map(|(name, value)| {
-                Some((*KEPT_EXTRAS.iter().find(|kept| *kept == name)?, crate::template::from_json(value)))
-            })
-            .collect();
-        // A timeout or a wait that ran out is not in the outcome, so those stand as they were judged.
-        let still_stands = match finished.status {
-            Status::Ignored => {
-                self.scope.flag(Setting::IgnoreErrors)? || self.scope.flag(Setting::IgnoreUnreachable)?
-            }
-            Status::Rescued => self.job.frame.is_caught,
-            _ => false,
-        };
-        if still_stands {
-            let failed_when = self.job.task.failed_when.as_ref().map(|_| true);
-            return Ok(Judged {
-                status: finished.status,
-                changed: finished.changed,
-                failure: finished.failure.clone(),
-                failed_when,
-            });
-        }
-        let judged = self.judge(prepared)?;
-        Ok(match finished.status {
-            Status::Excused if !judged.status.stops() => {
-                Judged { status: Status::Excused, failure: finished.failure.clone(), ..judged }
-            }
-            _ => judged,
-        })
-    }
-
-    fn restore(&mut self, finished: &Finished, prepared: &Prepared) -> Result<Judged> {
-        (self.recording.restored, self.result.restored) = (Some(finished.receipt.began.step), true);
-        let judged = self.judge_again(finished, prepared)?;
-        self.adopt_outcome(prepared);
-        Ok(judged)
-    }
-
-    /// Guesses that the step will do what it did before, so that planning can go on past it.
-    fn pretend(&mut self, running: &Running<'_>, prepared: &Prepared) -> Judged {
-        let guess = running
-            .earlier
-            .filter(|earlier| !earlier.status.stops())
-            .and_then(|earlier| self.judge_again(earlier, prepared).ok());
-        guess.filter(|judged| !judged.status.stops()).unwrap_or_else(|| {
-            let outcome =
-                strictplay_modules::Outcome::changed(true).with("rc", 0).with("stdout", "").with("stderr", "");
-            self.result.outcome = Arc::new(outcome);
-            Judged { changed: true, ..Judged::default() }
-        })
-    }
-
-    /// The plan could not foresee every repeat, as it only guessed at results.
-    fn clear_to_run(&self, running: &Running<'_>) -> Result<(), Trouble> {
-        let (run, info) = (&self.job.run, &self.job.info);
-        if running.diverges {
-            run.setup.output.note(Memo::Diverged);
-        }
-        if running.needs_consent {
-            let question = self.job.run.project.files.secrets.masked(&format!(
-                "\"{}\" ({}) has finished before, and is unchanged. Repeat it? [y/N] ",
-                info.name, info.at
-            ));
-            let answer = run
-                .setup
-                .output
-                .while_asking(|| crate::prompt::ask(&question, true, &Watch::quiet(&run.setup.interrupt)));
-            if !answer.is_ok_and(|answer| matches!(answer.trim(), "y" | "Y" | "yes")) {
-                let problem =
-                    Problem::new(format!("resume would repeat \"{}\", which has finished and is unchanged", info.name));
-                run.abort_as(
-                    Exit::Refused,
-                    problem.at(&self.job.task.at).hint("--yes repeats it; --only-changed keeps its result"),
-                );
-                return Err(Trouble::Interrupted);
-            }
-        }
-        Ok(())
-    }
-
-    fn refuse_if_still_running(&self, replay: &Replay, prepared: &Prepared) -> Result<(), Trouble> {
-        let run = &self.job.run;
-        for old in replay.take_cut_off(&self.job.host.name) {
-            let on = match &old.began.delegate {
-                delegate if *delegate == self.result.delegate => Arc::clone(&prepared.on),
-                delegate => Arc::new(self.scope.on(run.hosts.get(delegate.as_deref().unwrap_or(&self.job.host.name)))),
-            };
-            let host = run.connection(&on.target()?)?;
-            // If the host cannot be asked, the step itself will find it unreachable.
-            let is_alive =
-                |handle: &&String| host.is_alive(handle, &Watch::quiet(&run.setup.interrupt)).unwrap_or(false);
-            if let Some(handle) = old.processes.iter().find(is_alive) {
-                let pid = handle.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or(handle);
-                let problem = Problem::new(format!(
-                    "the task that was cut off is still running on {}, as process {pid}",
-                    on.host.name
-                ));
-                run.abort_as(
-                    Exit::Refused,
-                    problem
-                        .code("still-running")
-                        .at(&self.job.task.at)
-                        .hint("wait for it to end, or end it, and then resume"),
-                );
-                return Err(Trouble::Interrupted);
-            }
-        }
-        Ok(())
-    }
-
-    /// A check that reads a restored result fails again however the cause was mended, so it says how to look afresh.
-    pub fn point_to_restored_result(&self, judged: &mut Judged) {
-        let conditions = match &self.job.task.action {
-            _ if judged.status != Status::Failed => return,
-            Action::Assert(condition) => std::slice::from_ref::<Condition>(condition),
-            Action::Builtin(Builtin::Fail, _) => &self.job.frame.when[..],
-            _ => return,
-        };
-        let progress = self.job.host.progress.lock();
-        let read = conditions.iter().flat_map(Condition::variables);
-        let restored = read.filter_map(|name| progress.restored_results.get_key_value(&name));
-        if let Some((name, task)) = restored.min_by_key(|(_, task)| task.task) {
-            judged.failure.get_or_insert_default().hint.get_or_insert_with(|| {
-                format!(
-                    "`{name}` was restored from the journal; to look again, add `--from {}` to the resume command",
-                    task.at
-                )
-            });
-        }
-    }
-
     pub fn report(self) {
         let Recording { receipt, restored, reads } = self.recording;
         let step = restored.or(receipt.as_ref().map(|receipt| receipt.began.step));
@@ -359,4 +120,4 @@ impl Step<'_> {
 }
 
 /// The return values that the engine adds to a module's, and that the journal therefore keeps apart.
-const KEPT_EXTRAS: [&str; 3] = ["attempts", "unreachable", "msg"];
+pub const KEPT_EXTRAS: [&str; 3] = ["attempts", "unreachable", "msg"];

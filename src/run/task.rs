@@ -100,7 +100,7 @@ impl Run {
             chosen.sharers = jobs.into_iter().map(|job| job.host).collect();
             return chosen.run();
         }
-        let only_renders = matches!(task.action, Action::Builtin(..) | Action::Assert(_)) && task.until.is_none();
+        let only_renders = task.action.only_renders() && task.until.is_none();
         let keeps_order = matches!(task.action, Action::Builtin(Builtin::GroupBy | Builtin::SetStats, _));
         if self.setup.is_planning || keeps_order || (only_renders && hosts.len() < HOSTS_WORTH_THREADS) {
             return jobs.iter().for_each(Job::run);
