@@ -67,7 +67,9 @@ impl Step<'_> {
         if far.ssh.is_none() {
             return host::run(module, arguments, task, context);
         }
-        let task = Task { interpreter: &|_| Ok(Some(quote(installation::python()).into_owned())), ..*task };
+        let own_python =
+            |language: &str| Ok((language == "python").then(|| quote(installation::python()).into_owned()));
+        let task = Task { interpreter: &own_python, ..*task };
         host::run(
             module,
             arguments,

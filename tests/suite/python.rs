@@ -68,6 +68,31 @@ fn a_killed_interpreter_is_replaced() {
 }
 
 #[test]
+fn an_interpreter_can_be_a_wrapper_or_be_missing() {
+    let test = with_probe("- probe: run=\"printenv WRAPPED >>log\"\n- probe: run=\"printenv WRAPPED >>log\"")
+        .file("wrapper", "#!/bin/sh\nWRAPPED=yes python3 \"$@\"\nexit\n");
+    test.run("play.yml -e ansible_python_interpreter=$PWD/wrapper").succeeds();
+    assert_eq!(test.log(), "yes yes");
+    test.run("play.yml -e ansible_python_interpreter=/missing").exits(2).says("/missing: command not found");
+}
+
+#[test]
+fn many_hosts_can_use_one_interpreter_at_once() {
+    Test::playbook(
+        "
+        - hosts: all
+          gather_facts: false
+          tasks:
+          - {probe: {run: 'touch {{ inventory_hostname }}; until [ -e n1 -a -e n9 ]; do sleep 0.1; done'}, register: r}
+          - assert: {that: r.server == hostvars.n1.r.server}",
+    )
+    .file("hosts", "n[1:9] ansible_connection=local")
+    .file("library/probe.py", PROBE)
+    .run("play.yml -i hosts")
+    .succeeds();
+}
+
+#[test]
 fn a_failure_is_reported_without_its_secret() {
     with_probe("- probe: run=false token=hunter2hunter2")
         .run("play.yml")
@@ -176,12 +201,13 @@ fn executables_need_no_ansible() {
         "
         - {words: {text: \"it's $HOME\"}, register: one}
         - {wants_json: {count: 2}, register: two}
+        - {binary: {count: 3}, register: three, failed_when: three.count != 3}
         - assert: {that: \"one.text == \\\"it's $HOME\\\" and two.count == 2\"}",
     )
     .file("library/words", "#!/bin/sh\n. \"$1\"\necho noise\nprintf '{\"text\": \"%s\"}' \"$text\"\n")
     .file("library/wants_json.sh", "#!/bin/sh\n# WANT_JSON\ncat \"$1\"\n")
     .file("bin/ansible-playbook", "#!/missing/python\n")
-    .sh("PATH=$PWD/bin:$PATH strictplay play.yml")
+    .sh("cp /bin/cat library/binary && PATH=$PWD/bin:$PATH strictplay play.yml")
     .succeeds();
 }
 

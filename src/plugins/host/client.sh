@@ -1,6 +1,7 @@
 # Hands the task on stdin to the interpreter that serves the folder $1, and prints its answer.
 # It stands for the module's process: it lives as long, and ending it ends the module.
 
+directory=$PWD
 cd "$1" 2>/dev/null && [ -p door ] && mkfifo $$.in $$.out || exit 75
 
 # Opened this way, a door that nobody reads fails the write and never blocks.
@@ -8,7 +9,7 @@ trap '' PIPE
 exec 3<>door 4>door 3<&-
 echo $$ >&4 || exit 75
 
-cat >$$.in
+{ printf '%s\0' "$directory"; cat; } >$$.in
 exec <$$.out
 read -r group || exit
 trap 'kill -TERM "-$group"; cat >/dev/null; exit 143' TERM

@@ -2,7 +2,8 @@
 
 It reads the code that it needs from stdin, prints the name of its private folder, and
 serves in the background until the process that started it ends. A client makes the
-FIFOs ID.in and ID.out in that folder, and writes its ID to the FIFO `door`.
+FIFOs ID.in and ID.out in that folder, and writes its ID to the FIFO `door`. It sends
+its working folder, a NUL and the task, and gets the module's process group and result.
 This file must run on Python 3.8.
 """
 
@@ -26,6 +27,8 @@ from collections.abc import Callable
 from typing import Any
 
 OWNER_CHECK_SECONDS = 0.25
+# How long to wait for a client that is expected, and may have been killed.
+CLIENT_SECONDS = 30
 # The encoding of arguments and results that every module understands.
 PROFILE = "legacy"
 
@@ -88,13 +91,18 @@ def run_module(root: str, request: dict[str, Any]) -> int:
 
 def supervise(folder: str, client: str) -> int:
     """Runs one task in a process group of its own, which dies if the client does."""
+    signal.alarm(CLIENT_SECONDS)
     try:
         with open(f"{folder}/{client}.in", "rb") as source:
-            request = json.load(source)
+            directory, _, text = source.read().partition(b"\0")
         answer = os.open(f"{folder}/{client}.out", os.O_WRONLY)
     finally:
         os.unlink(f"{folder}/{client}.in")
         os.unlink(f"{folder}/{client}.out")
+    signal.alarm(0)
+    request = json.loads(text)
+    with contextlib.suppress(OSError):
+        os.chdir(directory)
     store(f"{folder}/code", request["files"])
     outputs = [tempfile.TemporaryFile(dir=folder) for _ in range(2)]  # noqa: SIM115
 
@@ -161,9 +169,12 @@ def serve(folder: str, door: int, owner: int) -> int:
             for client in os.read(door, 1 << 16).decode().split():
                 admit(client)
 
+    # The owner may be a wrapper that has already ended.
+    admit_waiting(CLIENT_SECONDS)
     while is_running(owner):
         admit_waiting(OWNER_CHECK_SECONDS)
-    os.unlink(f"{folder}/door")
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(f"{folder}/door")
     admit_waiting(OWNER_CHECK_SECONDS)
     os.close(door)
     # With SIGCHLD ignored, this returns once every task has ended.
