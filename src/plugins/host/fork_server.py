@@ -196,6 +196,10 @@ def main() -> None:
             with contextlib.suppress(ImportError):
                 package = "ansible.module_utils._internal._json._profiles"
                 importlib.import_module(f"{package}.{name}")
+        # Whatever the first use of these loads, every task would load again.
+        importlib.invalidate_caches()
+        site.getusersitepackages()
+        tempfile.TemporaryFile(dir=folder).close()
         os.mkfifo(f"{folder}/door")
     except BaseException:
         shutil.rmtree(folder)
