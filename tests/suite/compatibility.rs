@@ -61,7 +61,7 @@ fn tasks_can_be_listed_in_spite_of_an_action_plugin() {
 
 #[test]
 fn tasks_are_listed_as_ansible_lists_them() {
-    Test::playbook("- {name: Set up, hosts: \"{{ where | default('localhost') }}\", roles: [outer]}")
+    Test::playbook("- {hosts: \"{{ where | default('localhost') }}\", roles: [outer]}")
         .file(
             "roles/outer/tasks/main.yml",
             "- {name: Own, ping: {}, tags: [b, a]}\n- ping:\n- {name: Other, include_role: {name: inner}}",
