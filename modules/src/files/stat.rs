@@ -18,7 +18,7 @@ parameters! {
         /// How to compute it.
         checksum_algorithm | checksum | checksum_algo: Algorithm = "sha1",
         /// Whether to return `mimetype` and `charset`, from the `file` program.
-        get_mime | mime | mime_type: bool = true,
+        get_mime | mime | mime_type | "mime-type": bool = true,
         /// Whether to return `attr_flags`, `attributes` and `version`, from the `lsattr` program.
         get_attributes | attr | attributes: bool = true,
     }
@@ -53,7 +53,6 @@ const ATTRIBUTE_NAMES: &[(char, &str)] = &[
 
 impl Module for Stat {
     const NAMES: &'static [&'static str] = &["ansible.builtin.stat"];
-    const UNSUPPORTED: &'static [&'static str] = &["mime-type"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
         let path = context.expand(&self.path)?;

@@ -1,7 +1,8 @@
 /// Declares a struct of parameters: its fields, validation, reference text and schema.
 ///
 /// A field is required unless it is an `Option` or has a default, which is written as JSON. Aliases follow a
-/// `|`. The structs named after `with` are shared groups whose parameters are accepted beside these.
+/// `|`, in quotes if they hold a dash. The structs named after `with` are shared groups whose parameters are accepted
+/// beside these.
 ///
 /// ```
 /// strictplay_modules::parameters! {
@@ -22,7 +23,7 @@ macro_rules! parameters {
         $visibility:vis struct $name:ident {
             $(
                 $(#[doc = $field_doc:literal])+
-                $field:ident $(| $alias:ident)* : $type:ty $(= $default:tt)?,
+                $field:ident $(| $alias:tt)* : $type:ty $(= $default:tt)?,
             )*
         }
         $(with { $($group:ident : $group_type:ty),* $(,)? })?
@@ -38,8 +39,8 @@ macro_rules! parameters {
             use $crate::parameter::{Parameter, Parameters};
 
             static OWN: [Parameter; <[&str]>::len(&[$(stringify!($field)),*])] = [$(Parameter {
-                name: $crate::parameter::without_raw_prefix(stringify!($field)),
-                aliases: &[$($crate::parameter::without_raw_prefix(stringify!($alias))),*],
+                name: $crate::parameter::spelling(stringify!($field)),
+                aliases: &[$($crate::parameter::spelling(stringify!($alias))),*],
                 doc: concat!($($field_doc, "\n"),+),
                 kind: <$type as $crate::parameter::FromArgument>::KIND,
                 required: !<$type as $crate::parameter::FromArgument>::OPTIONAL

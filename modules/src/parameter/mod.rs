@@ -105,11 +105,12 @@ impl std::fmt::Debug for Secret {
     }
 }
 
-/// `r#type` is the parameter `type`.
+/// `r#type` is the parameter `type`, and `"a-b"` is `a-b`.
 #[doc(hidden)]
-pub const fn without_raw_prefix(identifier: &'static str) -> &'static str {
+pub const fn spelling(identifier: &'static str) -> &'static str {
     match identifier.as_bytes() {
         [b'r', b'#', ..] => identifier.split_at(2).1,
+        [b'"', inner @ .., b'"'] => identifier.split_at(1).1.split_at(inner.len()).0,
         _ => identifier,
     }
 }

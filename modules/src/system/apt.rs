@@ -36,7 +36,7 @@ parameters! {
         /// Upgrades every package. `dist` and `full` may also remove some.
         upgrade: Upgrade = "no",
         /// Whether to refresh the list of available packages first.
-        update_cache: bool = false,
+        update_cache | "update-cache": bool = false,
         /// Refreshes the list only if it is older than this many seconds.
         cache_valid_time: u64 = 0,
         /// How often to try refreshing it.
@@ -52,17 +52,17 @@ parameters! {
         /// Whether to delete all downloaded packages.
         clean: bool = false,
         /// The release to prefer.
-        default_release: Option<String>,
+        default_release | "default-release": Option<String>,
         /// Whether to install recommended packages. The default is the host's.
-        install_recommends: Option<bool>,
+        install_recommends | "install-recommends": Option<bool>,
         /// Whether to leave out the packages that are not installed yet.
         only_upgrade: bool = false,
         /// Whether to fail rather than remove a package.
         fail_on_autoremove: bool = false,
         /// Whether a package may go back to an older version.
-        allow_downgrade | allow_downgrades: bool = false,
+        allow_downgrade | allow_downgrades | "allow-downgrade" | "allow-downgrades": bool = false,
         /// Whether to accept unsigned packages.
-        allow_unauthenticated: bool = false,
+        allow_unauthenticated | "allow-unauthenticated": bool = false,
         /// Whether held packages may change.
         allow_change_held_packages: bool = false,
         /// Turns on the three `allow_` parameters.
@@ -80,15 +80,7 @@ parameters! {
 
 impl Module for Apt {
     const NAMES: &'static [&'static str] = &["ansible.builtin.apt"];
-    const UNSUPPORTED: &'static [&'static str] = &[
-        "policy_rc_d",
-        "allow-downgrade",
-        "allow-downgrades",
-        "allow-unauthenticated",
-        "default-release",
-        "install-recommends",
-        "update-cache",
-    ];
+    const UNSUPPORTED: &'static [&'static str] = &["policy_rc_d"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
         let names = names(&self.name)?;

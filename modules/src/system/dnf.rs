@@ -16,7 +16,7 @@ parameters! {
         /// `latest` also upgrades them.
         state: State = "present",
         /// Whether to refresh the list of available packages first.
-        update_cache: bool = false,
+        update_cache | "expire-cache": bool = false,
         /// With `latest`, whether to leave out the packages that are not installed yet.
         update_only: bool = false,
         /// Whether to remove the dependencies that nothing needs any more.
@@ -76,7 +76,7 @@ parameters! {
 
 impl Module for Dnf {
     const NAMES: &'static [&'static str] = &["ansible.builtin.dnf", "ansible.builtin.yum", "ansible.builtin.dnf5"];
-    const UNSUPPORTED: &'static [&'static str] = &["list", "install_repoquery", "expire-cache"];
+    const UNSUPPORTED: &'static [&'static str] = &["list", "install_repoquery"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
         let names = names(&self.name)?;

@@ -22,9 +22,9 @@ parameters! {
         /// Whether to override existing links.
         force: bool = false,
         /// Whether systemd rereads its unit files first.
-        daemon_reload: bool = false,
+        daemon_reload | "daemon-reload": bool = false,
         /// Whether systemd restarts itself first.
-        daemon_reexec: bool = false,
+        daemon_reexec | "daemon-reexec": bool = false,
         /// Whose systemd: the system's, this user's, or every user's.
         scope: Scope = "system",
         /// Whether to return without waiting for the unit.
@@ -34,7 +34,6 @@ parameters! {
 
 impl Module for Systemd {
     const NAMES: &'static [&'static str] = &["ansible.builtin.systemd_service", "ansible.builtin.systemd"];
-    const UNSUPPORTED: &'static [&'static str] = &["daemon-reload", "daemon-reexec"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
         let has_goal = self.state.is_some() || self.enabled.is_some() || self.masked.is_some();

@@ -38,6 +38,8 @@
     - copy: {dest: /etc/systemd/system/demo.service, content: "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"}
     - {systemd: {name: demo, enabled: true}, loop: [1, 2], register: enabled}
     - command: test -L /etc/systemd/system/multi-user.target.wants/demo.service
+    - {systemd: {daemon-reload: true}, ignore_errors: true, register: reread}
+    - assert: {that: "'systemctl daemon-reload' in reread.msg"}
     - {systemd: {name: other, masked: true}, loop: [1, 2], register: masked}
     - {systemd: {name: missing, enabled: true}, ignore_errors: true, register: no_unit}
     - {systemd: {name: demo, state: started}, ignore_errors: true, register: offline}
