@@ -16,6 +16,9 @@ pub(crate) const MODULES: &[Definition] =
 /// The modules whose work is one process. Any other runs to its end, and is handed back as a finished job.
 const DETACHABLE: &[&str] = &["command", "shell", "script", "raw"];
 
+/// `sleep 2 && reboot` is often given one second, by authors who only mean not to wait for it.
+const RESTART_SECONDS: f64 = 60.0;
+
 /// Starts a module as a job that is ended after `seconds`.
 pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: &Context<'_>) -> Result<Outcome> {
     if context.check_mode {
@@ -30,7 +33,14 @@ pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: 
         return run_as_job(|context| (definition.run)(arguments, context), seconds, context);
     }
     let (result, launch) = rehearsal::rehearse(definition, arguments, context);
-    make_job(result, launch, seconds, strips, context)
+    let restarts = result.as_ref().is_ok_and(|outcome| outcome.fields.get("cmd").is_some_and(restarts_host));
+    make_job(result, launch, if restarts { seconds.max(RESTART_SECONDS) } else { seconds }, strips, context)
+}
+
+fn restarts_host(cmd: &serde_json::Value) -> bool {
+    let line = cmd.as_str().map_or_else(|| cmd.to_string(), str::to_owned);
+    let words = line.split(|character: char| character.is_whitespace() || ";&|()'\"".contains(character));
+    words.filter_map(|word| word.rsplit('/').next()).any(|name| matches!(name, "reboot" | "shutdown" | "poweroff"))
 }
 
 /// Does `work` to its end, or for `seconds`, and hands it back as a finished job.

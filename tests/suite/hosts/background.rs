@@ -26,3 +26,10 @@ fn an_uncollected_job_fails_the_run_or_outlives_it() {
     nodes.test.write("go", "");
     nodes.test.wait_for("went");
 }
+
+#[test]
+fn a_job_that_restarts_the_host_outlives_a_token_time_limit() {
+    let test = Test::tasks("- {shell: sleep 2 && sh ./reboot, async: 1, poll: 0}").file("reboot", "touch restarted");
+    test.run("play.yml").succeeds();
+    test.wait_for("restarted");
+}
