@@ -93,9 +93,12 @@ impl Controller for StepController<'_> {
     }
 
     fn parse_yaml(&self, text: &str, origin: &str) -> Result<Vec<Document>, Error> {
-        let parsed = yaml::parse(&Source::new(origin, text.to_owned())).map_err(|problem| self.wrong(problem))?;
+        // Data that cannot be parsed cannot be masked, so its lines are not quoted.
+        let may_hold_secrets = || ["Secret", "token", "password", "key-data"].iter().any(|word| text.contains(word));
+        let wrong = |problem: Problem| if may_hold_secrets() { problem.into() } else { self.wrong(problem) };
+        let parsed = yaml::parse(&Source::new(origin, text.to_owned())).map_err(wrong)?;
         if let Some(duplicate) = parsed.duplicates.into_iter().find(|_| self.scope.is_strict()) {
-            return Err(self.wrong(duplicate));
+            return Err(wrong(duplicate));
         }
         let document =
             |node: &yaml::Node| Document { value: template::to_json(&node.to_value()), line: node.at.line() };

@@ -18,4 +18,4 @@ pub(crate) use manifest::flatten;
 pub(crate) use object::{Identity, diff, items, text};
 pub(crate) use parameter_types::{Ignored, nested, nested_parameters};
 pub use tasks::MODULES;
-pub(crate) use waiting::{Settling, explain_unready, settle};
+pub(crate) use waiting::{Settling, explain_unready, missing, settle};

@@ -5,7 +5,7 @@ use super::recovery::recover;
 use super::status::{Revision, diffs};
 use super::tool::{Connection, Helm, Line, Reply, parse};
 use super::values::{Values, secrets};
-use crate::cluster::{Cluster, Fault, Identity, Ignored, Settling, explain_unready, settle, text};
+use crate::cluster::{Cluster, Fault, Identity, Ignored, Settling, explain_unready, missing, settle, text};
 use crate::{Context, Module, Note, Outcome, Progress, Result, choices, parameters};
 
 choices! {
@@ -211,11 +211,30 @@ impl Release {
                         placed => written.push(placed.map(|_| Identity::of(&object))?),
                     }
                 }
-                settle(&cluster, &written, how).await?.and_then(|waited| waited.failure)
+                let judges = self.wait != Some(false) && helm.context.strict;
+                let lost = if judges { self.drop_missing(&cluster, &mut written).await? } else { None };
+                match lost {
+                    None => settle(&cluster, &written, how).await?.and_then(|waited| waited.failure),
+                    lost => lost,
+                }
             };
             outcome.failed = failure.is_some();
             outcome.fields.extend(failure.map(|failure| ("msg".to_owned(), failure.into())));
             Ok(outcome)
         })
+    }
+
+    /// Helm's record outlives its objects. A Job or Pod may clean up after itself, but a lost workload is a failure.
+    async fn drop_missing(&self, cluster: &Cluster<'_>, objects: &mut Vec<Identity>) -> Result<Option<String>, Fault> {
+        let (gone, mut lost) = (missing(cluster, objects).await?, Vec::new());
+        for object in objects.extract_if(.., |object| gone.contains(&object.key())) {
+            let line = format!("{object} is in release {}, but not in the cluster", self.release_name);
+            match &*object.kind {
+                "Job" | "Pod" => {}
+                "Deployment" | "StatefulSet" | "DaemonSet" => lost.push(line),
+                _ => cluster.note(Note::Unverified(line)),
+            }
+        }
+        Ok((!lost.is_empty()).then(|| format!("{}\n`force: true` deploys the release again", lost.join("\n"))))
     }
 }

@@ -114,3 +114,17 @@ fn a_chart_may_bring_its_own_namespace_and_crds() {
     test.run("play.yml -e ns=$NS-new").succeeds().recap_has("changed=1");
     test.run("play.yml -e ns=$NS-new").succeeds().recap_has("changed=0");
 }
+
+#[test]
+fn a_workload_that_the_cluster_has_lost_is_a_failure() {
+    let mut idle = deployment(json!({}));
+    idle["spec"]["replicas"] = 0.into();
+    let test = with_chart(&format!("{RELEASE}, force: '{{{{ forces | default(false) }}}}'}}"));
+    test.write("chart/templates/app.json", &idle.to_string());
+    test.run("play.yml").succeeds();
+    test.sh("kubectl delete service web").succeeds();
+    test.run("play.yml").succeeds().recap_has("/web is in release web, but not in the cluster");
+    test.sh("kubectl delete deployment app").succeeds();
+    test.run("play.yml").exits(2).recap_has("/app is in release web, but not in the cluster");
+    test.run("play.yml -e forces=true").succeeds().never_says("not in the cluster");
+}

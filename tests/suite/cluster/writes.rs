@@ -156,3 +156,51 @@ fn patching_and_deleting_pass_over_what_is_missing() {
     test.run("play.yml").succeeds();
     test.sh("kubectl get configmaps").says("other").never_says("missing").never_says("there");
 }
+
+#[test]
+fn a_bad_secret_is_located_and_not_quoted() {
+    let test = Test::tasks("- k8s: {src: secret.yml}").on_cluster();
+    for (data, cause) in [
+        ("stringData:\n  pin: 99887766: x", "secret.yml:4"),
+        ("stringData: {pin: 99887766}", "stringData[pin]: must be text"),
+        ("data: {pin: 99887766!}", "data[pin]: must be base64"),
+    ] {
+        test.write("secret.yml", &format!("kind: Secret\nmetadata: {{name: bad}}\n{data}"));
+        test.run("play.yml").exits(2).recap_has(cause).never_says("99887766");
+    }
+}
+
+#[test]
+fn an_empty_selector_deletes_nothing() {
+    let test = Test::tasks(
+        "
+        - k8s: {kind: ConfigMap, name: kept}
+        - k8s: {kind: ConfigMap, state: absent, label_selectors: ['{{ selector }}']}",
+    )
+    .on_cluster();
+    test.run("play.yml -e selector=").exits(2).recap_has("would match every object");
+    test.sh("kubectl get configmap kept").succeeds();
+}
+
+#[test]
+fn a_workload_that_cannot_be_applied_is_merged() {
+    let ports = json!([{"containerPort": 80, "name": "web"}, {"containerPort": 80, "name": "metrics"}]);
+    let (test, object) = (applier(""), deployment(json!({"ports": ports})));
+    apply(&test, &object).succeeds().recap_has("changed=1").recap_has("was merged");
+    apply(&test, &object).succeeds().recap_has("changed=0");
+    test.sh(CONTAINER).says("web").says("metrics");
+}
+
+#[test]
+fn check_mode_passes_over_what_an_earlier_task_would_have_made() {
+    let test = Test::tasks(&format!(
+        "
+        - k8s: {{definition: [{}, {{kind: ServiceAccount, metadata: {{name: robot}}}}]}}
+        - k8s: {{kind: Pod, name: p, definition: {{spec: {{serviceAccountName: robot, containers: [{{name: a, image: a}}]}}}}}}
+        - k8s_json_patch: {{kind: Deployment, name: app, patch: [{{op: add, path: /spec/paused, value: true}}]}}
+        - k8s_scale: {{kind: Deployment, name: app, replicas: 2}}",
+        deployment(json!({})).to_string().replace("}}", "} }")
+    ))
+    .on_cluster();
+    test.run("play.yml --check").succeeds().recap_has("changed=4").recap_has("no dry run is possible yet");
+}

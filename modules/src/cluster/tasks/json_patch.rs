@@ -1,12 +1,12 @@
 use serde_json::{Value, json};
 
-use super::query::presented;
+use super::query::{assume_change, presented};
 use crate::cluster::FieldPath;
 use crate::cluster::api::{Access, Answer, Call, Cluster, Fault};
 use crate::cluster::manifest::Naming;
 use crate::cluster::object::Identity;
 use crate::cluster::waiting::{Waiting, settle};
-use crate::cluster::write::{MERGE_MANAGER, Transition, differs, problems};
+use crate::cluster::write::{MERGE_MANAGER, Transition, differs, lacks_a_home, problems};
 use crate::{Context, Error, Fields, Module, Outcome, Result, parameters};
 
 parameters! {
@@ -39,6 +39,14 @@ impl Module for JsonPatch {
             let stored = loop {
                 match self.patch(&cluster, &mut object).await {
                     Err(fault) if fault.is_race() && races.next().is_some() => {}
+                    Err(fault) if context.check_mode && (fault.code() == 404 || lacks_a_home(&fault)) => {
+                        assume_change(&cluster, format_args!("{}: {fault}", Identity::of(&object)));
+                        return Ok(Outcome::unchanged().with("result", object));
+                    }
+                    Err(Fault::Refused { code, reason, message, retry_after }) => {
+                        let message = format!("{}: {message}", Identity::of(&object));
+                        return Err(Fault::Refused { code, reason, message, retry_after });
+                    }
                     stored => break stored?,
                 }
             };

@@ -3,7 +3,7 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::preparation::{append_hash, drop_repeated_variables, encode_secret, generate_name, matches};
-use super::query::presented;
+use super::query::{presented, refuse_blank};
 use crate::cluster::api::{Access, Answer, Cluster, Fault, overlapped};
 use crate::cluster::manifest::{Manifest, Naming, Sources};
 use crate::cluster::object::{Identity, group_and_kind, is_built_in, name};
@@ -53,6 +53,7 @@ impl Module for K8s {
         if self.prune.is_some() && (self.state != State::Present || self.continue_on_error) {
             return Err(Error::usage("`prune` needs `state: present`, and cannot go with `continue_on_error`"));
         }
+        refuse_blank(&self.label_selectors)?;
         let mut manifests = self.sources.load(&self.naming, context)?;
         let cluster = Cluster::open(&self.access, context)?;
         for Manifest { object, .. } in &mut manifests {

@@ -46,8 +46,9 @@ pub fn append_hash(object: &mut Value) {
 
 /// Keeps the last of a container's variables of one name, which is the one that counts. An apply refuses repeats.
 pub fn drop_repeated_variables(object: &mut Value) {
+    let root = if object["kind"] == "CronJob" { "/spec/jobTemplate" } else { "" };
     for list in ["containers", "initContainers"] {
-        let containers = object.pointer_mut(&format!("/spec/template/spec/{list}")).and_then(Value::as_array_mut);
+        let containers = object.pointer_mut(&format!("{root}/spec/template/spec/{list}")).and_then(Value::as_array_mut);
         for variables in containers.into_iter().flatten().filter_map(|container| container.get_mut("env")) {
             let mut unique = indexmap::IndexMap::new();
             unique.extend(items(variables).iter().map(|variable| (variable["name"].to_string(), variable.clone())));

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::cluster::FieldPath;
 use crate::cluster::api::{Answer, Cluster, Fault};
 use crate::cluster::waiting::Selection;
-use crate::{Progress, parameters};
+use crate::{Error, Note, Progress, Result, parameters};
 
 parameters! {
     /// Which objects to read.
@@ -58,4 +58,18 @@ pub fn presented(cluster: &Cluster<'_>, mut object: Value, hidden: &[FieldPath])
     cluster.conceal(&object);
     hidden.iter().for_each(|path| path.remove(&mut object));
     object
+}
+
+/// To the server, a blank selector matches everything. Before a write, it is more likely an empty variable.
+pub fn refuse_blank(selectors: &[String]) -> Result<()> {
+    if selectors.iter().any(|selector| selector.trim().is_empty()) {
+        return Err(Error::usage("parameter `label_selectors`: an empty selector would match every object"));
+    }
+    Ok(())
+}
+
+/// In check mode, an earlier task may have been going to make the object that this one changes.
+pub fn assume_change(cluster: &Cluster<'_>, missing: impl std::fmt::Display) {
+    cluster.note(Note::Unverified(format!("no dry run is possible yet: {missing}")));
+    cluster.report(|findings| findings.changed = true);
 }

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::k8s::outcome;
+use super::query::{assume_change, refuse_blank};
 use crate::cluster::Ignored;
 use crate::cluster::api::{Access, Answer, Call, Cluster, Fault, Resource};
 use crate::cluster::manifest::{Naming, Sources};
@@ -38,6 +39,7 @@ impl Module for Scale {
     const NAMES: &'static [&'static str] = &["kubernetes.core.k8s_scale", "community.kubernetes.k8s_scale"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
+        refuse_blank(&self.label_selectors)?;
         let manifests = self.sources.load(&self.naming, context)?;
         let cluster = Cluster::open(&self.access, context)?;
         cluster.run(async {
@@ -52,7 +54,9 @@ impl Module for Scale {
                 let all = Selection::all(resource.clone(), namespace.as_deref());
                 let selection = Selection { names, labels: self.label_selectors.join(","), ..all };
                 let objects = selection.read(&cluster).await?;
-                if objects.is_empty() {
+                if objects.is_empty() && context.check_mode {
+                    assume_change(&cluster, format_args!("there is no {selection}"));
+                } else if objects.is_empty() {
                     return Err(Fault::failed(format!("there is no {selection}")));
                 }
                 for live in objects {

@@ -9,5 +9,6 @@ mod wait;
 
 pub use diagnosis::explain_unready;
 pub use selection::Selection;
+pub use selection::missing;
 pub use settle::{Pending, Settling, Target, VERIFIER, Waiting, await_targets, settle};
 pub use wait::{Purpose, Wait};

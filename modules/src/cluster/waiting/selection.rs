@@ -153,6 +153,25 @@ impl Selection {
     }
 }
 
+/// The keys of those objects that do not exist. What may not be read counts as there.
+pub async fn missing(cluster: &Cluster<'_>, objects: &[Identity]) -> Answer<BTreeSet<String>> {
+    let mut resources = Vec::new();
+    for object in objects {
+        resources.push(cluster.resource(&object.api_version, &object.kind).await?);
+    }
+    let selections = Selection::covering(resources.iter().zip(objects).filter(|(resource, _)| resource.allows("get")));
+    let mut keys = BTreeSet::new();
+    for (selection, answer) in selections.iter().zip(overlapped(selections.iter().map(|it| it.read(cluster))).await) {
+        let found = match answer {
+            Err(fault) if fault.code() == 403 => continue,
+            answer => answer?,
+        };
+        let found: BTreeSet<&str> = found.iter().map(name).collect();
+        keys.extend(selection.names.iter().filter(|it| !found.contains(&***it)).map(|it| selection.identity(it).key()));
+    }
+    Ok(keys)
+}
+
 impl fmt::Display for Selection {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.resource.kind)?;

@@ -1,15 +1,21 @@
 //! Finds what a loose CRD lets through, though its controller cannot use it.
 
+use base64::engine::{Engine, GeneralPurpose, general_purpose::PAD};
 use serde_json::Value;
 
 use super::quantity::exceeds;
 use crate::cluster::object::{entries, group_and_kind, items};
 use crate::parameter::python_repr;
 
+/// As lenient as the server's decoder.
+const LENIENT_BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+
 /// Each problem, after its field's path.
 pub fn problems(object: &Value) -> Vec<String> {
     let mut found = Vec::new();
     check_metadata(&object["metadata"], "metadata", &mut found);
+    check_data(object, &mut found);
     // A schema describes fields with these names, and a template holds placeholders in them.
     if !matches!(group_and_kind(object), (_, "CustomResourceDefinition") | ("template.openshift.io", _)) {
         entries(object)
@@ -17,6 +23,28 @@ pub fn problems(object: &Value) -> Vec<String> {
             .for_each(|(key, value)| walk(value, key, &mut found));
     }
     found
+}
+
+/// The server refuses these too, but does not say which key is at fault. No value is quoted, as it may be secret.
+fn check_data(object: &Value, found: &mut Vec<String>) {
+    let (plain, encoded) = match group_and_kind(object) {
+        ("", "ConfigMap") => ("data", "binaryData"),
+        ("", "Secret") => ("stringData", "data"),
+        _ => return,
+    };
+    let is_base64 = |text: &str| LENIENT_BASE64.decode(text.replace(['\r', '\n'], "")).is_ok();
+    for field in [plain, encoded] {
+        for (key, value) in entries(&object[field]) {
+            let problem = match value {
+                Value::String(text) if field == encoded && !is_base64(text) => {
+                    format!("must be base64; plain text goes in `{plain}`")
+                }
+                Value::String(_) | Value::Null => continue,
+                _ => "must be text; put it in quotes, or use the `string` filter".to_owned(),
+            };
+            found.push(format!("{field}[{key}]: {problem}"));
+        }
+    }
 }
 
 fn walk(value: &Value, path: &str, found: &mut Vec<String>) {

@@ -15,6 +15,7 @@ mod transitions;
 pub use batch::{Batch, Written};
 pub use checks::problems;
 pub use deletion::{DeleteOptions, await_deletion, delete};
+pub use order::lacks_a_home;
 pub use plan::{MERGE_MANAGER, Style, differs};
 pub use prune::Inventory;
 pub use transitions::Transition;

@@ -40,10 +40,10 @@ pub fn explains(other: &Value, object: &Value, fault: &Fault) -> bool {
     }
 }
 
-/// In check mode, an earlier task may have been going to make the kind or the namespace.
+/// In check mode, an earlier task may have been going to make the kind, the namespace or the service account.
 pub fn lacks_a_home(fault: &Fault) -> bool {
     match fault {
         Fault::UnknownKind { api_version, .. } => !is_built_in(group_of(api_version)),
-        _ => fault.code() == 404 && fault.says("namespaces \""),
+        _ => (fault.code() == 404 && fault.says("namespaces \"")) || fault.says("error looking up service account"),
     }
 }

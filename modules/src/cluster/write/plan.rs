@@ -73,8 +73,22 @@ impl Planner<'_> {
     pub async fn plan(&self, manifest: &Value, live: Value) -> Answer<Plan> {
         let style = self.style;
         let is_default = self.cluster.context.strict && style.merge_type.is_none() && !style.force;
-        let applies =
-            style.apply.unwrap_or(is_default && is_complete_workload(manifest)) || style.server_side_apply.is_some();
+        let is_server_side = style.server_side_apply.is_some();
+        let applies = style.apply.unwrap_or(is_default && is_complete_workload(manifest)) || is_server_side;
+        match self.plan_as(applies, manifest, live.clone()).await {
+            // The API takes a list with a repeated key, such as one port under two names, but never in an apply.
+            Err(fault) if applies && !is_server_side && fault.says("duplicate entries for key") => {
+                let mut plan = self.plan_as(false, manifest, live).await?;
+                let object = Identity::of(manifest);
+                plan.notes.push(Note::Unverified(format!("{object} was merged, so it keeps dropped fields: {fault}")));
+                Ok(plan)
+            }
+            plan => plan,
+        }
+    }
+
+    async fn plan_as(&self, applies: bool, manifest: &Value, live: Value) -> Answer<Plan> {
+        let style = self.style;
         let mut plan = Plan {
             after: live.clone(),
             before: live,
