@@ -22,6 +22,8 @@ pub struct Details {
     pub undefined: Option<String>,
     /// Set when the cause is an unknown filter, test or lookup, which a role that is loaded later may bring.
     pub missing_plugin: Option<(crate::template::PluginKind, String)>,
+    /// It is in a template or condition, and is raised again whenever that is evaluated.
+    pub recurs: bool,
     /// The stable name of this kind of problem, as `strictplay check` reports it.
     pub code: Option<&'static str>,
 }
@@ -47,6 +49,12 @@ impl Problem {
     #[must_use]
     pub fn code(mut self, code: &'static str) -> Self {
         self.0.code = Some(code);
+        self
+    }
+
+    #[must_use]
+    pub fn recurring(mut self) -> Self {
+        self.0.recurs = true;
         self
     }
 

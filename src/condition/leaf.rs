@@ -19,6 +19,8 @@ enum Test {
     Expression(Expression),
     /// The whole condition was `{{ ... }}`.
     Indirect(Expression, Position),
+    /// It does not compile.
+    Broken(Problem),
 }
 
 /// What a leaf reads from the result of the task that it judges.
@@ -53,6 +55,10 @@ impl Leaf {
         Self { text: value.to_string(), test: Test::Constant(value) }
     }
 
+    pub(super) fn broken(text: &str, problem: Problem) -> Self {
+        Self { text: text.to_owned(), test: Test::Broken(problem) }
+    }
+
     pub(super) fn new(text: &str, expression: Expression, at: &Position, is_indirect: bool) -> Self {
         let test = if is_indirect { Test::Indirect(expression, at.clone()) } else { Test::Expression(expression) };
         Self { text: text.to_owned(), test }
@@ -67,7 +73,7 @@ impl Leaf {
 
     pub fn expression(&self) -> Option<&Expression> {
         match &self.test {
-            Test::Constant(_) => None,
+            Test::Constant(_) | Test::Broken(_) => None,
             Test::Expression(expression) | Test::Indirect(expression, _) => Some(expression),
         }
     }
@@ -75,6 +81,7 @@ impl Leaf {
     pub fn test(&self, scope: &SharedScope) -> Result<bool> {
         match &self.test {
             Test::Constant(value) => Ok(*value),
+            Test::Broken(problem) => Err(problem.clone()),
             Test::Expression(expression) => expression.test(scope),
             // Text could have come from a command, so it is never run as an expression.
             Test::Indirect(expression, at) => {
@@ -90,7 +97,10 @@ impl Leaf {
     }
 
     pub fn check(&self) -> Vec<Problem> {
-        self.expression().map(Expression::check).unwrap_or_default()
+        match &self.test {
+            Test::Broken(problem) => vec![problem.clone()],
+            _ => self.expression().map(Expression::check).unwrap_or_default(),
+        }
     }
 
     /// Whether evaluating it, only to show its value, can do no harm.

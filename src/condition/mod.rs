@@ -73,8 +73,8 @@ impl Condition {
             .collect()
     }
 
-    /// Every filter or test that does not exist.
+    /// Every syntax error, and every filter or test that does not exist.
     pub fn check(&self) -> Vec<Problem> {
-        self.tree.leaves().into_iter().flat_map(|(leaf, _)| leaf.check()).collect()
+        self.tree.leaves().into_iter().flat_map(|(leaf, _)| leaf.check()).map(Problem::recurring).collect()
     }
 }

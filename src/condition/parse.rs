@@ -62,11 +62,9 @@ fn expression(node: &Node, text: &str, strict: bool) -> Result<Branch> {
     let all = words(body);
     if let Err(problem) = Expression::compile(body, &node.position_of(start)) {
         let has_braces = all.windows(2).any(|pair| pair[0].text == "{" && pair[1].text == "{");
-        return Err(if has_braces {
-            problem.hint("a condition is already an expression: remove the `{{ }}`")
-        } else {
-            problem
-        });
+        let problem =
+            if has_braces { problem.hint("a condition is already an expression: remove the `{{ }}`") } else { problem };
+        return Ok(Tree::Leaf(Arc::new(Leaf::broken(trimmed, problem))));
     }
     Splitter { node, body, start, strict, in_braces: inner.is_some() }.split(&all, 0)
 }

@@ -162,7 +162,7 @@ impl Arguments {
 
     /// What is wrong with them before any variable is known. A missing one may yet come from `module_defaults`.
     pub(super) fn check(&self, action: &Action, at: &Position, strict: bool) -> Vec<Problem> {
-        let mut problems: Vec<Problem> = self.values().flat_map(Data::check).collect();
+        let mut problems: Vec<Problem> = self.values().flat_map(Data::check).map(Problem::recurring).collect();
         let Some(signature) = action.closed_signature() else { return problems };
         let parameters = (signature.parameters)();
         for argument in self.named.iter().filter(|argument| strict && !template::is_template(&argument.name)) {

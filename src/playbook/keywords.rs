@@ -107,12 +107,18 @@ impl Keywords {
 impl Loader {
     /// Reads the entries that are such keywords, and leaves the others to the caller.
     pub(super) fn keywords(&mut self, entries: &[Entry], place: &Place) -> Keywords {
-        let mut keywords = Keywords::default();
+        let (mut keywords, known) = (Keywords::default(), self.problems.len());
         for entry in entries.iter().filter(|entry| !entry.value.is_null()) {
             let read = self.keyword(&mut keywords, entry.name(), &entry.value, place);
             self.report(read);
         }
+        self.defer_if_lenient(known, place);
         keywords
+    }
+
+    /// Under `strict: false`, a bad template fails only when it is evaluated. `known` problems were found before.
+    pub(super) fn defer_if_lenient(&mut self, known: usize, place: &Place) {
+        self.problems.extract_if(known.., |problem| problem.recurs && !place.strict).for_each(drop);
     }
 
     fn keyword(&mut self, keywords: &mut Keywords, name: &str, node: &Node, place: &Place) -> Result<()> {
@@ -144,7 +150,8 @@ impl Loader {
         for map in node.one_or_many() {
             vars.extend(&Vars::from_node(map, "`vars`")?);
         }
-        vars.iter().for_each(|(_, variable)| self.problems.extend(variable.data.check()));
+        vars.iter()
+            .for_each(|(_, variable)| self.problems.extend(variable.data.check().into_iter().map(Problem::recurring)));
         Ok(vars)
     }
 
@@ -170,7 +177,7 @@ impl Loader {
     /// Compiles the templates in a value, and reports what is wrong with them.
     pub(super) fn data(&mut self, node: &Node) -> Data {
         let data = Data::new(node);
-        self.problems.extend(data.check());
+        self.problems.extend(data.check().into_iter().map(Problem::recurring));
         data
     }
 

@@ -56,7 +56,9 @@ impl Loader {
         if ["block", "rescue", "always"].iter().any(|section| node.get(section).is_some()) {
             return self.block(node, keywords, &place);
         }
+        let known = self.problems.len();
         let task = self.task(node, keywords, &place)?;
+        self.defer_if_lenient(known, &place);
         match task.action {
             Action::Import(_) if task.looping.is_some() => {
                 Err(Problem::new("an import cannot loop").hint("use `include_tasks` or `include_role`"))

@@ -101,7 +101,10 @@ impl Run {
             let call = RoleCall::of_task(task.at.clone(), value, Keywords::default(), &wanted);
             (wanted.name, Loaded { value: [Step::Role(Arc::new(call))].into(), problems })
         };
-        let mut problems = problem::in_order(problems).into_iter().filter(|problem| problem.missing_plugin.is_none());
+        // It is too late to refuse the run, so a bad template in a task that is skipped need not end it.
+        let mut problems = problem::in_order(problems)
+            .into_iter()
+            .filter(|problem| !problem.recurs && problem.missing_plugin.is_none());
         let Some(first) = problems.next() else { return Ok((target, value)) };
         Err(problems
             .fold(first, |first, other| other.at.iter().fold(first, |first, at| first.related(at, &other.message))))

@@ -131,3 +131,13 @@ fn a_start_that_the_tags_leave_out_is_not_said_to_be_missing() {
     let test = Test::tasks("- {name: first, ping: }\n- {ping: , tags: t}");
     test.run("play.yml --start-at-task first -t t").exits(1).says("leaves it out").never_says("no task is named");
 }
+
+#[test]
+fn a_bad_template_that_was_not_refused_up_front_fails_when_it_is_evaluated() {
+    let broken = "- ping:\n- {assert: {that: a ==}, when: reach | bool}\n- {debug: {msg: '{{ a'}, when: reach | bool}";
+    for include in ["{import_tasks: broken.yml, strict: false}", "include_tasks: \"{{ 'broken' }}.yml\""] {
+        let test = Test::tasks(&format!("- {include}")).file("broken.yml", broken);
+        test.run("play.yml -e reach=no").succeeds();
+        test.run("play.yml -e reach=yes").exits(2).recap_has("broken.yml:2").recap_has("syntax");
+    }
+}
