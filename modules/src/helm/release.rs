@@ -114,8 +114,10 @@ impl Release {
             current = Revision::of(&self.release_name, helm)?;
         }
         let values = values.to_string();
-        let rehearsal =
-            helm.run(&line.clone().option("dry-run", ["server"]).option("output", ["json"]), Some(&values))?;
+        // A dry run takes as long as an install. A first one has nothing to be compared with, and leaves its own record.
+        let is_first = current.is_none() && !context.check_mode && !context.diff && !self.atomic;
+        let dry_run = line.clone().option("dry-run", ["server"]).option("output", ["json"]);
+        let rehearsal = if is_first { Reply::default() } else { helm.run(&dry_run, Some(&values))? };
         // A dry run does not install the chart's CRDs, so it cannot know their kinds.
         let needs_own_crds = rehearsal.rc != 0 && rehearsal.stderr.contains("ensure CRDs are installed first");
         if rehearsal.rc != 0 && !needs_own_crds {
@@ -145,7 +147,11 @@ impl Release {
             (context.watch.progress)(Progress::Waiting(&format!("helm to deploy {}", self.release_name)));
             let reply =
                 helm.run(&self.with_real_flags(line.option("description", &description), helm)?, Some(&values))?;
-            current = if reply.rc == 0 { Revision::of(&self.release_name, helm)? } else { None };
+            current = match reply.rc {
+                0 => Revision::of(&self.release_name, helm)?,
+                _ if wanted.0.is_null() => Revision::of(&self.release_name, helm).ok().flatten(),
+                _ => None,
+            };
             reply.outcome(true)
         } else {
             current = current.filter(|_| !is_change);

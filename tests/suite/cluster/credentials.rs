@@ -91,3 +91,22 @@ fn a_remote_host_dials_the_server_itself() {
     test.sh("kubectl get configmap made").succeeds();
     assert!(test.read("sshd.log").contains("direct-tcpip"));
 }
+
+#[test]
+fn a_pod_logs_in_as_its_service_account() {
+    let test = Test::tasks("- k8s: {kind: ConfigMap, name: made}").on_cluster().file(
+        "pod",
+        r#"
+        account=/var/run/secrets/kubernetes.io/serviceaccount
+        mount -t tmpfs pod /var/run && mkdir -p $account && cp account/* $account
+        KUBECONFIG=missing KUBERNETES_SERVICE_HOST=127.0.0.1 KUBERNETES_SERVICE_PORT=${1##*:} strictplay play.yml"#,
+    );
+    test.sh(r#"
+        kubectl create serviceaccount robot && kubectl create role maker --verb get,create --resource configmaps &&
+        kubectl create rolebinding robot --role maker --serviceaccount "$NS:robot" &&
+        mkdir account && kubectl create token robot >account/token && echo "$NS" >account/namespace &&
+        cp "$(kubectl config view -o 'jsonpath={.clusters[0].cluster.certificate-authority}')" account/ca.crt &&
+        unshare --map-root-user --mount sh pod "$(kubectl config view -o 'jsonpath={.clusters[0].cluster.server}')""#)
+        .succeeds();
+    test.sh("kubectl get configmap made").succeeds();
+}

@@ -35,3 +35,9 @@ fn a_namespace_is_not_pruned_while_it_holds_something_foreign() {
     test.sh("kubectl -n $NS-own delete configmap foreign").succeeds();
     apply(&test, &objects[..1], "").recap_has("changed=1");
 }
+
+#[test]
+fn a_filtered_set_is_refused() {
+    let test = Test::tasks("- k8s: {kind: ConfigMap, name: one, prune: set, label_selectors: [a=b]}");
+    test.run("play.yml").exits(2).recap_has("cannot go with `label_selectors`");
+}

@@ -204,3 +204,46 @@ fn check_mode_passes_over_what_an_earlier_task_would_have_made() {
     .on_cluster();
     test.run("play.yml --check").succeeds().recap_has("changed=4").recap_has("no dry run is possible yet");
 }
+
+#[test]
+fn a_map_that_an_apply_empties_stays_a_map() {
+    let test = applier("apply: true");
+    super::define(&test, "example.test/v1", "Gadget");
+    for (options, changed) in [(json!({"a": 1}), 1), (json!({}), 1), (json!({}), 0)] {
+        let spec = json!({"options": options});
+        let object =
+            json!({"apiVersion": "example.test/v1", "kind": "Gadget", "metadata": {"name": "one"}, "spec": spec});
+        apply(&test, &object).succeeds().recap_has(&format!("changed={changed}"));
+        test.sh("kubectl get gadget one -o jsonpath={.spec}").says(&spec.to_string());
+    }
+}
+
+#[test]
+fn a_bad_repeat_of_an_object_stops_the_first_too() {
+    let (test, good) = (applier(""), config_map("twice", &json!({})));
+    let mut bad = good.clone();
+    bad["dta"] = json!({});
+    apply(&test, &json!([good, bad])).exits(2).recap_has("item 2").recap_has("nothing was written");
+    test.sh("kubectl get configmap twice").exits(1);
+}
+
+#[test]
+fn a_new_object_with_a_version_is_refused_without_retries() {
+    let mut exported = config_map("copy", &json!({}));
+    exported["metadata"]["resourceVersion"] = "1".into();
+    apply(&applier(""), &exported).exits(2).recap_has("resourceVersion").never_says("trying again");
+}
+
+#[test]
+fn a_review_needs_no_name() {
+    let test = Test::tasks(
+        "
+        - k8s:
+            api_version: authorization.k8s.io/v1
+            kind: SelfSubjectAccessReview
+            definition: {spec: {resourceAttributes: {verb: get, resource: pods}}}
+          register: review
+        - assert: {that: review.result.status.allowed}",
+    );
+    test.on_cluster().run("play.yml").succeeds();
+}

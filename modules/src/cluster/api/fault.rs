@@ -38,6 +38,8 @@ impl Fault {
         }
         if code == 401 {
             message = format!("the cluster did not accept the credentials: {message}");
+        } else if message.starts_with("Apply failed with") {
+            message += "; `force_conflicts: true` takes such fields over";
         }
         Self::Refused { code, reason: text(&status["reason"]).to_owned(), message, retry_after }
     }
@@ -56,12 +58,18 @@ impl Fault {
         match self.code() {
             // Server-side apply reports a malformed object as the server's own error.
             500 if self.says("failed to create typed") || self.says("cannot unmarshal") => false,
+            500 if self.says("resourceVersion should not be set") => false,
             429 => !self.says("disruption budget"),
             500 | 502..=504 => true,
             // A new namespace gets this account a moment later.
             403 => self.says("serviceaccount \"default\" not found"),
             _ => matches!(self, Self::Lost(_)),
         }
+    }
+
+    /// Whether the object has a field that its kind lacks, or one of the wrong type.
+    pub fn is_malformed(&self) -> bool {
+        ["strict decoding error", "cannot unmarshal", "field not declared"].iter().any(|words| self.says(words))
     }
 
     /// Whether someone else wrote the object first. A conflict over a field's owner is not that.

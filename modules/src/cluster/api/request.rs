@@ -83,7 +83,7 @@ impl Cluster<'_> {
     }
 
     pub async fn send_for_bytes(&self, call: &Call) -> Answer<Vec<u8>> {
-        let (start, mut pause) = (Instant::now(), Duration::from_millis(50));
+        let (start, mut pause, mut shown) = (Instant::now(), Duration::from_millis(50), String::new());
         loop {
             let fault = match self.send_once(call).await {
                 Err(fault) if fault.is_transient() => fault,
@@ -94,7 +94,11 @@ impl Cluster<'_> {
             if start.elapsed().saturating_add(delay) > patience {
                 return Err(fault);
             }
-            (self.context.watch.progress)(Progress::Waiting(&format!("trying again: {fault}")));
+            let state = format!("trying again: {fault}");
+            if state != shown {
+                (self.context.watch.progress)(Progress::Waiting(&state));
+                shown = state;
+            }
             sleep(delay).await;
             pause = (pause * 2).min(Duration::from_secs(1));
         }

@@ -53,6 +53,9 @@ impl Module for K8s {
         if self.prune.is_some() && (self.state != State::Present || self.continue_on_error) {
             return Err(Error::usage("`prune` needs `state: present`, and cannot go with `continue_on_error`"));
         }
+        if self.prune.is_some() && !self.label_selectors.is_empty() {
+            return Err(Error::usage("`prune` cannot go with `label_selectors`: it would delete what they pass over"));
+        }
         refuse_blank(&self.label_selectors)?;
         let mut manifests = self.sources.load(&self.naming, context)?;
         let cluster = Cluster::open(&self.access, context)?;

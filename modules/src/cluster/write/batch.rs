@@ -12,7 +12,7 @@ use super::plan::{Plan, Style};
 use crate::Note;
 use crate::cluster::api::{Answer, Cluster, Fault, Resource, overlapped};
 use crate::cluster::manifest::Manifest;
-use crate::cluster::object::{Identity, text};
+use crate::cluster::object::{Identity, group_and_kind, is_built_in, text};
 use crate::cluster::readiness::judge;
 use crate::cluster::waiting::{Purpose, Selection, Target, await_targets};
 
@@ -40,12 +40,16 @@ impl Batch<'_> {
             // An object that is listed twice takes its turns.
             let due =
                 |index: &usize| written[*index].is_none() && seen.insert(Identity::of(&manifests[*index].object).key());
-            let round: Vec<usize> = (0..manifests.len()).filter(due).collect();
+            let (round, mut repeats): (Vec<usize>, Vec<usize>) = (0..manifests.len()).partition(due);
+            repeats.retain(|index| written[*index].is_none());
             if round.is_empty() {
                 return Ok(());
             }
             let mut plans = self.check(manifests, &resources, &round).await?;
             let (mut needed, mut bad) = (HashSet::new(), Vec::new());
+            // Before its turn, only a repeat's form can be judged.
+            let early = self.check(manifests, &resources, &repeats).await?;
+            plans.extend(early.into_iter().filter(|(_, plan)| plan.as_ref().is_err_and(Fault::is_malformed)));
             for (index, manifest) in manifests.iter().enumerate().filter(|(index, _)| written[*index].is_none()) {
                 let own = if self.cluster.context.strict { problems(&manifest.object) } else { Vec::new() };
                 bad.extend(own.iter().map(|problem| manifest.blame(problem)));
@@ -104,9 +108,11 @@ impl Batch<'_> {
         let (mut resources, mut unknown) = (Vec::new(), HashMap::<_, Fault>::new());
         for (Manifest { object, .. }, written) in manifests.iter_mut().zip(written) {
             let kind = (object["apiVersion"].to_string(), object["kind"].to_string());
+            // A review is a question to the server, which stores nothing and needs no name.
+            let is_review = text(&object["kind"]).ends_with("Review") && is_built_in(group_and_kind(object).0);
             let lacks = [("kind", &object["kind"]), ("metadata.name", &object["metadata"]["name"])]
                 .into_iter()
-                .find(|(_, it)| text(it).is_empty());
+                .find(|(_, it)| text(it).is_empty() && !is_review);
             resources.push(match (lacks, unknown.get(&kind)) {
                 (Some((field, _)), _) if written.is_none() => {
                     Err(Fault::failed(format!("{field}: must be given, as text")))

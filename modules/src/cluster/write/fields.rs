@@ -162,3 +162,13 @@ pub fn surplus(value: &Value, other: &Value, set: &Value, path: &str, found: &mu
         }
     }
 }
+
+/// Whether `object` has null where `manifest` has a map or list. An apply that empties one leaves that behind.
+pub fn has_hole(object: &Value, manifest: &Value) -> bool {
+    match (object, manifest) {
+        (Value::Object(fields), _) => fields.iter().any(|(key, value)| has_hole(value, &manifest[key])),
+        (Value::Array(list), _) => list.iter().enumerate().any(|(index, item)| has_hole(item, &manifest[index])),
+        (Value::Null, Value::Object(_) | Value::Array(_)) => true,
+        _ => false,
+    }
+}

@@ -3,7 +3,7 @@
 use hyper::Method;
 use serde_json::Value;
 
-use super::fields::overlay;
+use super::fields::{has_hole, overlay};
 use super::ownership::{Ownership, applied_fields, is_complete_workload, shape};
 use super::transitions::Transition;
 use crate::cluster::api::{Answer, Call, Cluster, Fault, Resource};
@@ -209,7 +209,7 @@ impl Planner<'_> {
         let body = if keeps_replicas { pinned(&manifest, &live) } else { self.guarded(&manifest, &live) };
         let goal = ownership.goal(&live, &manifest);
         let needs_removal = match self.rehearse(call(&body, forces), manager, &goal, plan).await {
-            Ok(()) => ownership.stripped(&plan.after, &manifest) != plan.after,
+            Ok(()) => ownership.stripped(&plan.after, &manifest) != plan.after || has_hole(&plan.after, &manifest),
             Err(fault) if fault.code() == 422 && ownership.stripped(&live, &manifest) != live => true,
             Err(fault) => return Err(fault),
         };
