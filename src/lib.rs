@@ -17,6 +17,7 @@ pub mod key_value;
 pub mod limits;
 pub mod output;
 pub mod pause;
+mod phrases;
 pub mod playbook;
 pub mod plugins;
 pub mod problem;

@@ -3,20 +3,18 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use minijinja::value::ValueKind;
 use parking_lot::Mutex;
 
+use crate::phrases::{Phrases, SHORTEST};
 use crate::template::Value;
 use crate::vars::is_password_name;
 use crate::yaml::{Kind, Node};
 
 pub const MASK: &str = "********";
-/// Masking shorter values everywhere would garble ordinary text.
-const SHORTEST: usize = 8;
-/// A longer value is found by its lines and pieces, so that the search tables stay small.
+/// A longer value is found by its lines and pieces, so that a part of it is found too.
 const LONGEST: usize = 512;
 
 #[derive(Default)]
@@ -26,9 +24,7 @@ pub struct Secrets(Mutex<State>);
 struct State {
     known: HashSet<String>,
     unreported: Vec<String>,
-    unindexed: Vec<String>,
-    /// Each at most half the size of the one before, so that adding a secret does not rebuild them all.
-    indexes: Vec<(Vec<String>, AhoCorasick)>,
+    spellings: Phrases,
 }
 
 impl Secrets {
@@ -39,7 +35,7 @@ impl Secrets {
         let mut state = self.0.lock();
         if state.known.insert(secret.to_owned()) {
             state.unreported.push(secret.to_owned());
-            state.unindexed.extend(spellings(secret));
+            spellings(secret).into_iter().for_each(|spelling| state.spellings.insert(spelling));
         }
     }
 
@@ -78,11 +74,10 @@ impl Secrets {
     }
 
     pub fn mask(&self, text: &mut String) {
-        let mut found = self.find(text);
+        let found = self.find(text);
         if found.is_empty() {
             return;
         }
-        found.sort_by_key(|range| range.start);
         let (mut masked, mut done) = (String::new(), 0);
         for range in found {
             if range.start > done || done == 0 {
@@ -120,28 +115,7 @@ impl Secrets {
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
-        if text.len() < SHORTEST {
-            return Vec::new();
-        }
-        let mut state = self.0.lock();
-        if !state.unindexed.is_empty() {
-            let mut patterns = std::mem::take(&mut state.unindexed);
-            let size = |patterns: &[String]| patterns.len();
-            while let Some((earlier, _)) = state.indexes.pop_if(|(earlier, _)| size(earlier) < 2 * size(&patterns)) {
-                patterns.extend(earlier);
-            }
-            patterns.sort_unstable();
-            patterns.dedup();
-            match AhoCorasick::builder().kind(Some(aho_corasick::AhoCorasickKind::ContiguousNFA)).build(&patterns) {
-                Ok(index) => state.indexes.push((patterns, index)),
-                Err(_) => {
-                    // Too many secrets to search for: hide everything, and leak nothing.
-                    state.unindexed = patterns;
-                    return std::iter::once(0..text.len()).collect();
-                }
-            }
-        }
-        state.indexes.iter().flat_map(|(_, index)| index.find_overlapping_iter(text)).map(|hit| hit.range()).collect()
+        self.0.lock().spellings.find(text)
     }
 }
 
@@ -174,7 +148,7 @@ fn spellings(secret: &str) -> Vec<String> {
     }
     spellings.sort_unstable();
     spellings.dedup();
-    spellings.iter().flat_map(|spelling| pieces(spelling)).filter(|piece| piece.len() >= SHORTEST).collect()
+    spellings.iter().flat_map(|spelling| pieces(spelling)).collect()
 }
 
 fn pieces(mut text: &str) -> Vec<String> {

@@ -76,3 +76,17 @@ fn a_command_that_cannot_start_fails_with_the_cause() {
     test.sh("until kubectl run solo --image app; do sleep 0.1; done").succeeds();
     test.run("play.yml -e ns=$NS").exits(2).recap_has("does not have a host assigned");
 }
+
+#[test]
+fn megabytes_of_secret_data_are_masked_promptly() {
+    let test = Test::tasks(
+        "
+        - {k8s_info: {kind: Secret, namespace: \"{{ lookup('env', 'NS') }}\"}, register: all}
+        - debug: {msg: \"{{ (all.resources[2].data.big | b64decode)[400000:400600] }}\"}",
+    )
+    .on_cluster();
+    test.sh("for n in 1 2 3; do head -c 600000 /dev/urandom | base64 >big && kubectl create secret generic s$n --from-file big; done")
+        .succeeds();
+    let line = test.read("big").lines().nth(5197).unwrap().to_owned();
+    test.sh("timeout -s KILL 40 strictplay play.yml").succeeds().says("********").never_says(&line);
+}
