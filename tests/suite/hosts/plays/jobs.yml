@@ -4,7 +4,7 @@
     - {command: cat, args: {stdin: "it's $HOME"}, async: 60, poll: 0, register: reads}
     - {shell: "ls /no/such | cat; echo reached", async: 60, poll: 0, register: stage}
     - {shell: "sleep 60 & wait", async: 1, poll: 0, register: slow}
-    - {shell: "kill -KILL $$", async: 60, poll: 0, register: killed}
+    - {shell: "sleep 1; kill -KILL $$", async: 60, poll: 0, register: killed}
     - {script: job.sh word, async: 60, poll: 0, register: script}
     - {stat: {path: /}, async: 60, poll: 0, register: other}
     - {stat: {path: "{{ reads.results_file | dirname }}"}, register: folder}
