@@ -73,7 +73,15 @@ pub fn ignored_and_unread(task: &Task, mentions: &Mentions) -> Option<Problem> {
     let problem = match &task.register {
         Some(name) => {
             let later = &task.at.source.text[last_offset(&task.node)..];
-            let mut roles = mentions::words(later.split_once('\n').map_or("", |(_, rest)| rest))
+            let is_prose = |line: &&str| {
+                let line = line.trim_start();
+                line.starts_with('#') || (line.starts_with("- name:") && !line.contains("{{"))
+            };
+            let mut roles = later
+                .lines()
+                .skip(1)
+                .filter(|line| !is_prose(line))
+                .flat_map(mentions::words)
                 .filter(|(word, _)| *word == &**name)
                 .map(|(_, role)| role);
             let is_read =

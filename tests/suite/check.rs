@@ -28,6 +28,7 @@ fn each_rule_fires_and_stays_quiet_where_it_should() {
             "ignored-result:1",
         ),
         ("- {command: a, register: probe, ignore_errors: true}\n- {command: b, when: probe is failed}", ""),
+        ("- {command: a, register: probe, ignore_errors: true}\n# probe\n- name: A probe\n  ping:", "ignored-result:1"),
         ("- {command: a, register: probe, failed_when: false}", "ignored-result:1"),
         ("- {command: oc apply, ignore_errors: true}\n- {command: oc delete, ignore_errors: true}", "ignored-result:1"),
         ("- block: [{command: a}]\n  rescue:\n    - debug: msg=oops", "rescue-only-prints:3"),
