@@ -74,17 +74,28 @@ impl BareList {
             }
             _ => None,
         };
-        let tests_for_failure = |(reading, text): (Reading, String)| {
-            let is_success =
-                text.ends_with("==0") || text.contains("succe") || text.contains("isnotfail") || text.contains(".rcin");
-            reading == Reading::State && !text.contains("status") && is_success == text.contains("isnotsucce")
-        };
         let is_exception = |(reading, text): (Reading, String)| {
             let searched = text.rsplit_once("notin").map_or("", |(_, searched)| searched);
             reading == Reading::Search { true_if_found: false }
                 && (searched.contains("stderr") || searched.contains("msg"))
         };
         let mut leaves = self.items().iter().map(leaf);
-        leaves.next().flatten().is_some_and(tests_for_failure) && leaves.all(|leaf| leaf.is_some_and(is_exception))
+        leaves.next().flatten().is_some_and(|(_, text)| self.tests_for_failure(&text))
+            && leaves.all(|leaf| leaf.is_some_and(is_exception))
+    }
+
+    /// `text` has no spaces. A spelling that is not listed may mean anything, so it is asked about.
+    fn tests_for_failure(&self, text: &str) -> bool {
+        let text = text.replace("|int", "").replace("['", ".").replace("']", "").replace(['(', ')'], "");
+        let after_result = |text: &str| Some(text.strip_prefix(self.register.as_deref()?)?.to_owned());
+        let says_failed = |test: String| {
+            matches!(&*test, ".rc" | ".rc!=0" | ".rc>0" | ".rc>=1" | ".failed" | "isfailed" | "isfailure" | "|failed")
+                || matches!(&*test, "isnotsuccess" | "isnotsucceeded" | "isnotsuccessful")
+                || test.starts_with(".rcnotin[0,")
+                || test.strip_prefix(".rc==").is_some_and(|rc| rc.parse::<u8>().is_ok_and(|rc| rc > 0))
+        };
+        let says_succeeded = |test: String| matches!(&*test, ".rc==0" | "issuccess" | "issucceeded" | "issuccessful");
+        after_result(&text).is_some_and(says_failed)
+            || text.strip_prefix("not").and_then(after_result).is_some_and(says_succeeded)
     }
 }

@@ -37,7 +37,12 @@ pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: boo
             let ends = flow.match_indices(']').take(100).map(|(offset, _)| start + offset + 1);
             let forms = |end: usize| match &quoted {
                 Some(quoted) => {
-                    vec![spliced(start..end, quoted), spliced(start..end, &template::to_json(&wanted).to_string())]
+                    // The line of the closing bracket can hold no comment of the list's.
+                    let comments = comments(text, start..start + text[start..end].rfind('\n').unwrap_or(0), list);
+                    let line_end = text[end..].find(['\r', '\n']).map_or(text.len(), |length| end + length);
+                    let form =
+                        |value: &str| spliced(start..line_end, &format!("{value}{}{comments}", &text[end..line_end]));
+                    vec![form(quoted), form(&template::to_json(&wanted).to_string())]
                 }
                 None => vec![spliced(start..end, &format!("{{{word}: {}}}", &text[start..end]))],
             };
@@ -46,7 +51,10 @@ pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: boo
         Some(_) => {
             let block = Block::at(text, key.offset, list);
             vec![match &quoted {
-                Some(quoted) => spliced(block.after_colon..block.lines.end, &block.as_expression(text, quoted, list)),
+                Some(quoted) => {
+                    let whole = block.after_colon..block.lines.end;
+                    spliced(whole.clone(), &format!(" {quoted}{}", comments(text, whole, list)))
+                }
                 None => spliced(block.lines.clone(), &block.as_tree(text, word)),
             }]
         }
@@ -66,11 +74,16 @@ fn expression(list: &BareList, meaning: Meaning) -> Result<String> {
             Some(text) if !text.contains("{{") => text.trim().to_owned(),
             _ => Condition::parse(item, false)?.map(|condition| condition.text()).unwrap_or_default(),
         };
-        Ok(if text.split_whitespace().any(|word| matches!(word, "or" | "and" | "if")) || text.contains(")or") {
-            format!("({text})")
-        } else {
-            text
-        })
+        Ok(
+            if text
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .any(|word| matches!(word, "or" | "and" | "if"))
+            {
+                format!("({text})")
+            } else {
+                text
+            },
+        )
     };
     Ok(list.items().iter().map(part).collect::<Result<Vec<_>>>()?.join(if meaning == Meaning::Any {
         " or "
@@ -145,24 +158,21 @@ impl Block {
         let items: String = text[self.lines.clone()].split_inclusive('\n').map(indented).collect();
         format!("{}{word}:{}{items}", " ".repeat(self.key_indent + step), self.line_break)
     }
+}
 
-    /// The list's comments follow on lines of their own.
-    fn as_expression(&self, text: &str, expression: &str, list: &BareList) -> String {
-        let is_in_item = |rest: &str| {
-            list.items()
-                .iter()
-                .any(|item| item.as_str().is_some_and(|text| text.contains(rest.trim_end_matches(['"', '\'']))))
-        };
-        let comment = |line: &str| {
-            let mut starts =
-                line.match_indices('#').map(|(at, _)| at).filter(|at| *at == 0 || line[..*at].ends_with(' '));
-            starts
-                .find(|at| !is_in_item(line[*at..].split(" #").next().unwrap_or_default().trim_end()))
-                .map(|at| format!("{}{}{}", self.line_break, " ".repeat(self.key_indent), &line[at..]))
-        };
-        format!(
-            " {expression}{}",
-            text[self.after_colon..self.lines.end].lines().filter_map(comment).collect::<String>()
-        )
-    }
+/// The comments in a part of the list's text, each after a line break, under the list's key.
+fn comments(text: &str, part: Range<usize>, list: &BareList) -> String {
+    let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let indent = " ".repeat(list.entry.key.at.column() - 1);
+    let is_in_item = |rest: &str| {
+        let rest = rest.trim_end_matches(['"', '\'']);
+        list.items().iter().any(|item| item.as_str().is_some_and(|text| text.contains(rest)))
+    };
+    let comment = |line: &str| {
+        let mut starts = line.match_indices('#').map(|(at, _)| at).filter(|at| *at == 0 || line[..*at].ends_with(' '));
+        starts
+            .find(|at| !is_in_item(line[*at..].split(" #").next().unwrap_or_default().trim_end()))
+            .map(|at| format!("{line_break}{indent}{}", &line[at..]))
+    };
+    text[part].lines().filter_map(comment).collect()
 }

@@ -32,6 +32,12 @@ fn only_the_list_changes() {
             "  failed_when: \"(r.a or r.b) and ' #' in r.c\"\n  # why",
         ),
         ("  failed_when: [r.a, r.b]", "--assume any --expression", "  failed_when: r.a or r.b"),
+        ("  failed_when: [r.a or(r.b), r.c]", "--assume all --expression", "  failed_when: (r.a or(r.b)) and r.c"),
+        (
+            "  failed_when: [\n    r.a,  # one\n    r.b\n  ]",
+            "--assume any --expression",
+            "  failed_when: r.a or r.b\n  # one",
+        ),
         ("  failed_when: [r.a]", "", "  failed_when: [r.a]"),
         ("  failed_when: [r.a, r.b]\n  strict: false", "", "  failed_when: [r.a, r.b]\n  strict: false"),
     ] {
@@ -57,6 +63,8 @@ fn an_unclear_list_is_asked_about_or_left() {
     for list in [
         "[\"'error' in r.stderr\", r.rc != 0]",
         "[r.rc != 0, \"'x' not in r.stdout\"]",
+        "[not r.failed, \"'x' not in r.stderr\"]",
+        "[r.rc < 1, \"'x' not in r.stderr\"]",
         "[r.rc == 0, \"'x' not in r.stderr\"]",
     ] {
         let text = format!("- {{command: a, register: r, failed_when: {list}}}");
