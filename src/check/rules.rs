@@ -184,12 +184,15 @@ pub fn defined_nowhere(task: &Task, mentions: &mut Mentions) -> Vec<Problem> {
     ];
     let conditions = [&task.keywords.when, &task.failed_when, &task.changed_when, &task.until, &task.abort_when]
         .into_iter()
-        .flatten();
+        .flatten()
+        .chain(if let Action::Assert(that) = &task.action { Some(that) } else { None });
     let values = task
         .arguments
         .values()
         .chain(task.looping.as_ref().map(|looping| &looping.items))
-        .chain(&task.keywords.environment);
+        .chain(&task.keywords.environment)
+        .chain(task.keywords.settings.iter().map(|(_, value)| value))
+        .chain(task.keywords.vars.iter().map(|(_, variable)| &variable.data));
     let is_special = |name: &String| {
         SPECIAL.contains(&name.as_str())
             || ["ansible_", "inventory_", "role_"].iter().any(|start| name.starts_with(start))

@@ -43,6 +43,7 @@ fn each_rule_fires_and_stays_quiet_where_it_should() {
             "version-as-number:1",
         ),
         ("- {command: a, when: true, when: false}", "duplicate-key:1"),
+        ("- {assert: {that: nowhere}, delegate_to: '{{ nobody }}'}", "undefined-variable:1 undefined-variable:1"),
         ("- comand: a", "unknown-module:1"),
     ] {
         assert_eq!(findings(&Test::new().file("tasks.yml", tasks), "tasks.yml"), expected, "{tasks}");

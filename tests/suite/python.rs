@@ -102,6 +102,13 @@ fn a_failure_is_reported_without_its_secret() {
 }
 
 #[test]
+fn a_crash_does_not_show_a_secret_parameter() {
+    let test = with_probe("- probe: token=hunter2");
+    test.edit("library/probe.py", "if module.params", "int(module.params['token'])\nif module.params");
+    test.run("play.yml").exits(2).recap_has("ValueError").never_says("hunter2");
+}
+
+#[test]
 fn a_crash_shows_its_traceback() {
     Test::tasks("- broken:")
         .file("library/broken.py", &returning("", "1 / 0"))

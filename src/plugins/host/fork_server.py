@@ -60,6 +60,17 @@ def fork(work: Callable[[], int]) -> int:
     return child
 
 
+def without_secrets(text: str) -> str:
+    """Masks the parameters that only the module knows to be secret."""
+    modules = [
+        each for each in gc.get_objects() if any(base.__name__ == "AnsibleModule" for base in type(each).__mro__)
+    ]
+    secrets = {str(secret) for module in modules for secret in getattr(module, "no_log_values", ()) if secret}
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "********").replace(repr(secret)[1:-1], "********")
+    return text
+
+
 def run_module(root: str, request: dict[str, Any]) -> int:
     os.environ.update(request["environment"])
     tempfile.tempdir = None
@@ -82,6 +93,9 @@ def run_module(root: str, request: dict[str, Any]) -> int:
         if end.code is not None:
             print(end.code, file=sys.stderr)
             return 1
+    except Exception:  # noqa: BLE001 - any crash is reported
+        print(without_secrets(traceback.format_exc()), end="", file=sys.stderr)
+        return 1
     finally:
         atexit._run_exitfuncs()
         sys.stdout.flush()
