@@ -166,16 +166,7 @@ impl<'a> Builder<'a> {
                 continue;
             }
             if let Some(first) = own.get(&name).filter(|first| first.value.to_value() != value.to_value()) {
-                self.duplicates.push(
-                    Problem::new(format!("the key `{name}` is given twice, with different values"))
-                        .code("duplicate-key")
-                        .at(&key.at)
-                        // The first value is dropped before secrets are gathered, so its line must not be shown.
-                        .hint(format!(
-                            "keep this or the one at {}; Ansible would silently use the last",
-                            first.key.at.file_and_line()
-                        )),
-                );
+                self.duplicates.push(duplicate(first, &key));
             }
             own.insert(name, Entry { key, value });
         }
@@ -185,6 +176,20 @@ impl<'a> Builder<'a> {
         merged.extend(own);
         Ok(Kind::Map(merged.into_values().collect()))
     }
+}
+
+fn duplicate(first: &Entry, second: &Node) -> Problem {
+    let at = &first.key.at;
+    let problem = Problem::new(format!("the key `{}` is given twice, with different values", second.to_value()))
+        .code("duplicate-key")
+        .at(&second.at)
+        .hint(format!("keep this or the one at {}; Ansible would silently use the last", at.file_and_line()));
+    // The first value is dropped before secrets are gathered, so masking would miss it.
+    let mut words =
+        at.source.line(at.line()).unwrap_or_default().split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let is_text = first.value.as_scalar().is_none_or(|value| value.as_str().is_some());
+    let may_be_secret = words.any(crate::vars::is_password_name) || (is_text && at.source.text.contains("no_log"));
+    if may_be_secret { problem } else { problem.related(at, "first given here") }
 }
 
 fn tag_name(tag: &Tag) -> String {

@@ -37,6 +37,15 @@ fn a_wrong_task_gets_its_place_and_a_hint() {
 }
 
 #[test]
+fn a_duplicate_key_is_shown_with_both_lines() {
+    Test::tasks("- ping:\n  when: first\n  when: second")
+        .run("play.yml")
+        .exits(1)
+        .says("when: first")
+        .says("when: second");
+}
+
+#[test]
 fn all_problems_are_reported_together() {
     let test = Test::tasks("- include_tasks: later.yml\n- import_role: {name: web}\n- comand: ls")
         .file("later.yml", "- debug: {mgs: a}")
