@@ -1,6 +1,7 @@
 //! Reads the user's files, opening vaults on the way.
 
 use std::collections::HashMap;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -136,6 +137,12 @@ pub fn variable_files(path: &Path) -> Result<Vec<PathBuf>> {
 pub fn is_in_vault(at: &source::Position) -> bool {
     at.source.line(at.line()).is_some_and(|line| line.contains("!vault"))
         || source::read_bytes(&at.source.path).is_ok_and(|bytes| vault::is_vault(&bytes))
+}
+
+/// Whether a file is to be run, not read. The executable bit alone does not tell, as some mounts set it on every file.
+pub fn is_program(path: &Path, content: &[u8]) -> bool {
+    let is_executable = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
+    is_executable && (content.starts_with(b"#!") || content.starts_with(b"\x7fELF"))
 }
 
 pub fn has_yaml_extension(path: &Path) -> bool {

@@ -47,7 +47,7 @@ pub fn check(arguments: &CheckArguments, session: &Session) -> Result<Exit> {
     let first = arguments.paths.first().map(|path| source::absolute(path)).unwrap_or_default();
     let mut outside = first.ancestors().take_while(|folder| !source::absolute(".".as_ref()).starts_with(folder));
     let own = outside.find_map(|folder| Some(folder.join("ansible.cfg")).filter(|file| file.is_file()));
-    let mut variables = process::variables(|name| name.starts_with("ANSIBLE_"));
+    let mut variables = process::settings();
     variables.extend(own.map(|file| ("ANSIBLE_CONFIG".to_owned(), file.to_string_lossy().into_owned())));
     let config = Arc::new(Config::load(&variables)?);
     let files = Arc::new(Files::new(Arc::clone(&session.secrets), session.vault_passwords(&arguments.vault, &config)?));

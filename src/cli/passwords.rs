@@ -1,6 +1,5 @@
 //! Passwords from files, scripts and the terminal.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -54,8 +53,7 @@ impl Session {
 
     fn read_password(&self, path: &Path, label: &str) -> Result<String> {
         let mut bytes = source::read_bytes(path)?;
-        let is_executable = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-        if is_executable && (bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF")) {
+        if files::is_program(path, &bytes) {
             let mut command = Command::new(source::absolute(path));
             if path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("-client")) {
                 command.args(["--vault-id", label]);

@@ -31,10 +31,15 @@ fn is_hangup_ignored() -> bool {
     }
 }
 
-pub fn variables(is_wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
+fn variables(is_wanted: impl Fn(&str) -> bool) -> Vec<(String, String)> {
     let text =
         |(name, value): (std::ffi::OsString, std::ffi::OsString)| name.into_string().ok().zip(value.into_string().ok());
     std::env::vars_os().filter_map(text).filter(|(name, _)| is_wanted(name)).collect()
+}
+
+/// The variables that stand for settings of `ansible.cfg`.
+pub fn settings() -> Vec<(String, String)> {
+    variables(|name| name.starts_with("ANSIBLE_"))
 }
 
 /// The variables that configure a run or choose its cluster. A resume from another shell must not lose them.

@@ -22,7 +22,7 @@ const DEFAULT_INVENTORY: &str = "/etc/ansible/hosts";
 
 impl Session {
     pub fn load(&self, arguments: &RunArguments) -> Result<Arc<Project>> {
-        let mut variables = super::process::variables(|name| name.starts_with("ANSIBLE_"));
+        let mut variables = super::process::settings();
         variables.extend(
             (!arguments.module_path.is_empty())
                 .then(|| ("ANSIBLE_LIBRARY".to_owned(), arguments.module_path.join(":"))),

@@ -21,7 +21,7 @@ pub fn run(arguments: &RunArguments, words: Vec<String>, session: &Session) -> R
     }
     let store = Store::locate()?;
     if arguments.resume {
-        let wanted = identity(arguments, &Config::load(&process::variables(|name| name.starts_with("ANSIBLE_")))?);
+        let wanted = identity(arguments, &Config::load(&process::settings())?);
         let is_same = |other: &Unfinished| {
             other.identity.subject == wanted.subject && other.identity.selection == wanted.selection
         };

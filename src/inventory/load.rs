@@ -1,6 +1,5 @@
 //! Finds out what kind each inventory source is, and reads it.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -76,8 +75,7 @@ impl Reader<'_> {
 
     fn file(&mut self, path: &Path) -> Result<()> {
         let (bytes, is_vault) = self.files.read(path)?;
-        let is_executable = path.metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0);
-        if is_executable && (bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF")) {
+        if files::is_program(path, &bytes) {
             return self.script(path);
         }
         let source = Source::from_bytes(path, bytes)?;
