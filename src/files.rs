@@ -159,8 +159,11 @@ pub fn folder_of(path: &Path) -> PathBuf {
 
 /// Replaces a leading `~` with the user's home folder.
 pub fn expand_home(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => PathBuf::from(path),
-    }
+    expand_home_with(path, || std::env::home_dir()?.into_os_string().into_string().ok()).into()
+}
+
+/// `home` is asked only if the path starts with `~`.
+pub fn expand_home_with(path: &str, home: impl FnOnce() -> Option<String>) -> String {
+    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    rest.and_then(|rest| Some(home()? + rest)).unwrap_or_else(|| path.to_owned())
 }

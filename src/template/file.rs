@@ -63,9 +63,9 @@ pub(super) fn not_found(name: &str, places: &[PathBuf]) -> Problem {
     Problem::new(format!("cannot find `{name}`; looked for {}", places.join(", ")))
 }
 
+/// A resumed run keeps the `HOME` that it started with.
 pub(super) fn expand_home(scope: &dyn Scope, path: &str) -> String {
-    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    rest.and_then(|rest| Some(scope.environment_variable("HOME")? + rest)).unwrap_or_else(|| path.to_owned())
+    crate::files::expand_home_with(path, || scope.environment_variable("HOME"))
 }
 
 /// A task's scope with the variables that describe one template file.
