@@ -71,7 +71,10 @@ impl Rewriter<'_> {
         self.write(&prefix);
         match operation {
             Some(operation) => self.through(operation, value),
-            None => self.thawed(value),
+            None => {
+                self.thawed(value);
+                self.if_mutating("pass", value.span());
+            }
         }
     }
 }

@@ -45,7 +45,16 @@ impl Rewriter<'_> {
 
     /// A value that the template may go on to change in place.
     pub(super) fn thawed(&mut self, expression: &Expr<'_>) {
-        if self.mutates { self.through("thaw", expression) } else { self.expression(expression) }
+        self.expression(expression);
+        self.if_mutating("thaw", start(expression));
+    }
+
+    /// An operation that matters only to a template that changes lists or maps in place.
+    pub(super) fn if_mutating(&mut self, operation: &str, span: Span) {
+        if self.mutates {
+            self.operation(operation, span);
+            self.write(")");
+        }
     }
 
     pub(super) fn condition(&mut self, expression: &Expr<'_>) {
@@ -121,6 +130,11 @@ impl Rewriter<'_> {
                 }
             },
             Expr::Call(node) => self.call(node),
+        }
+        match expression {
+            Expr::List(_) | Expr::Map(_) => self.if_mutating("literal", expression.span()),
+            Expr::Filter(_) | Expr::Call(_) => self.if_mutating("pass", expression.span()),
+            _ => {}
         }
         self.depth -= 1;
     }

@@ -164,6 +164,7 @@ impl<'a> Rewriter<'a> {
                 self.locals.insert(node.name.to_owned());
                 self.open(&format!("{{% macro {}", node.name), node.span());
                 self.parameters(node);
+                self.thaw_parameters(node);
                 self.captured(&node.body, "{% endmacro %}");
             }
             Stmt::CallBlock(node) => {
@@ -261,6 +262,16 @@ impl<'a> Rewriter<'a> {
             }
         });
         self.write(")");
+    }
+
+    /// The caller may be a template that changes nothing itself, and so thaws nothing.
+    fn thaw_parameters(&mut self, node: &Macro<'_>) {
+        for parameter in if self.mutates { &node.args[..] } else { &[] } {
+            self.write(" %}{% set ");
+            self.target(parameter);
+            self.write(" = ");
+            self.thawed(parameter);
+        }
     }
 
     fn load(&mut self, keyword: &str, name: &Expr<'_>, may_be_missing: bool, end: &str) {

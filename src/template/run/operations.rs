@@ -44,11 +44,17 @@ const OPERATIONS: &[(&str, Operation)] = &[
     ("tested_by_if", |step| strict::truth(step.input, step.render, true).map(|_| step.input.clone())),
     ("defined", |step| value::defined(step.input).cloned()),
     ("thaw", |step| Ok(mutable::thaw(step.input))),
+    ("literal", |step| Ok(mutable::literal(step.input))),
+    ("pass", |step| mutable::passed(step.input)),
     ("absent", |step| Ok(value::absent(step.input.to_string(), Some(step.place())))),
     ("negate", |step| {
         operators::binary(step.input, "*", &Value::from(-1)).and_then(|result| number(result, step.input))
     }),
-    ("binary", |step| operators::binary(step.input, step.name(), &step.arguments[1])),
+    ("binary", |step| {
+        let result = operators::binary(step.input, step.name(), &step.arguments[1])?;
+        let is_literal = mutable::is_literal(step.input) && mutable::is_literal(&step.arguments[1]);
+        Ok(if is_literal { mutable::literal(&result) } else { result })
+    }),
     ("compare_rc", |step| {
         strict::check_rc(step.input, &step.arguments[1], &step.render.scope)?;
         operators::binary(step.input, step.name(), &step.arguments[1])

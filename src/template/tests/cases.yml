@@ -116,6 +116,57 @@ cases:
       {% macro m(text, b=2) %}{{ text | d('none') }}{{ b }}{{ caller() if caller is defined }}{% endmacro %}{{ m() }}{{ m(1, b=nothing) }}
     gives: "none21"
   - template: |-
+      ={% set c={'n':1} %}{% macro i(d) %}{% if d.update({'n':d.n+1}) %}{% endif %}{{ d.n }}{% endmacro %}{{ i(c) }}{{ i(c) }}{{ c.n }}
+    gives: "=221"
+  - template: |-
+      ={% set c={'n':1} %}{% macro i(d) %}{% if d.update({'n':d.n+1}) %}{% endif %}{{ d.n }}{% endmacro %}{{ i(d=c) }}{{ i(d=c) }}{{ c.n }}
+    gives: "=221"
+  - template: |-
+      ={% set c={'n':1} %}{% macro i() %}{% if c.update({'n':c.n+1}) %}{% endif %}{{ c.n }}{% endmacro %}{{ i() }}{{ i() }}{{ c.n }}
+    gives: "=233"
+  - template: |-
+      ={% macro i(d) %}{{ d.append(1) }}{% endmacro %}{{ i(list) }}{{ i(map.a.c) }}{{ list }}{{ map }}
+    gives: "=[3, 1, 2, 1]{'b': 1, 'a': {'c': [1, 2, 1]}}"
+  - template: |-
+      ={% macro i(d) %}{{ d.append(1) }}{% endmacro %}{% set l=list|sort %}{{ i(l) }}{{ l }}
+    gives: "=[1, 2, 3, 1]"
+  - template: |-
+      ={% macro i(d) %}{{ d.append(1) }}{% endmacro %}{% set l=[4]+[5] %}{{ i(l) }}{{ l }}
+    gives: "=[4, 5]"
+  - template: |-
+      ={% macro i(d) %}{{ d.x.append(1) }}{% endmacro %}{% set l={'x':[]} %}{{ i(l) }}{{ l }}
+    gives: "={'x': []}"
+  - template: |-
+      ={% macro i(d) %}{{ d.x.append(1) }}{% endmacro %}{% set l={'x':list} %}{{ i(l) }}{{ l }}{{ list }}
+    gives: "={'x': [3, 1, 2, 1]}[3, 1, 2, 1]"
+  - template: |-
+      ={% macro j(d) %}{{ d.append(1) }}{% endmacro %}{% macro i(d) %}{{ j(d) }}{{ d }}{% endmacro %}{% set l=[] %}{{ i(l) }}{{ l }}
+    gives: "=[1][]"
+  - template: |-
+      ={% set a=[] %}{% set b=[] %}{{ a.append(b) }}{{ b.append(1) }}{{ a }}
+    gives: "=[[]]"
+  - template: |-
+      ={% set a={} %}{% set b=[] %}{{ a.update({'k':b}) }}{{ b.append(1) }}{{ a }}
+    gives: "={'k': []}"
+  - template: |-
+      ={% set b=[] %}{% set a=[b] %}{{ b.append(1) }}{{ a }}
+    gives: "=[[1]]"
+  - template: |-
+      ={% set b=[] %}{% set a=b|default([]) %}{{ b.append(1) }}{{ a }}
+    gives: "=[]"
+  - template: |-
+      ={% set a={'k':[]} %}{{ a.get('k').append(1) }}{{ a }}
+    gives: "={'k': []}"
+  - template: |-
+      ={% set a={'k':[]} %}{% for k,v in a.items() %}{{ v.append(1) }}{% endfor %}{{ a }}
+    gives: "={'k': []}"
+  - template: |-
+      ={% macro m() %}{{ caller(l) }}{% endmacro %}{% set l=[] %}{% call(x) m() %}{{ x.append(1) }}{% endcall %}{{ l }}
+    gives: "=[]"
+  - template: |-
+      ={% set l=[] %}{% macro m(x) %}{{ x.append(1) }}{{ caller() }}{% endmacro %}{% call m(l) %}{% endcall %}{{ l }}
+    gives: "=[]"
+  - template: |-
       {% macro m() %}[{{ caller(1) }}]{% endmacro %}{% call(x) m() %}{{ x }}{{ text }}{% endcall %}
     gives: "[1Hello World]"
   - template: |-

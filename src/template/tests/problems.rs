@@ -85,7 +85,7 @@ fn runaway_templates_are_stopped() {
         for (yaml, cause) in [
             ("'{{ own.a }}'", "recursive loop"),
             ("'{{ whole }}'", "recursive loop"),
-            ("'{% set a = [] %}{{ a.append(a) }}{{ a }}'", "recursive loop"),
+            ("'{% set a = [] | list %}{{ a.append(a) }}{{ a }}'", "recursive loop"),
             ("'{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}'", "recursion limit"),
             ("'{{ range(10 ** 12) }}'", "limit"),
             ("'{{ \"a\" * 10 ** 12 }}'", "limit"),

@@ -95,14 +95,14 @@ fn position(call: &Call<'_>) -> Result<usize> {
 /// A list that no variable holds is changed in a copy, which is then dropped.
 fn change_list<T>(call: &Call<'_>, change: impl FnOnce(&mut Vec<Value>) -> T) -> Result<T> {
     let Some(list) = call.input.downcast_object_ref::<MutableList>() else { return Ok(change(&mut call.items()?)) };
-    let mut items = lock(&list.0);
+    let mut items = lock(&list.content);
     let result = change(&mut items);
     value::check_items(items.len()).map(|()| result)
 }
 
 fn change_map<T>(call: &Call<'_>, change: impl FnOnce(&mut Map) -> T) -> Result<T> {
     match call.input.downcast_object_ref::<MutableMap>() {
-        Some(map) => Ok(change(&mut lock(&map.0))),
+        Some(map) => Ok(change(&mut lock(&map.content))),
         None => Ok(change(&mut value::entries(call.input)?)),
     }
 }
