@@ -48,6 +48,16 @@ parameters! {
         r#use: String = "auto",
         /// Whether systemd rereads its unit files first.
         daemon_reload: bool = false,
+        /// Whether systemd restarts itself first.
+        daemon_reexec: bool = false,
+        /// Whether it is impossible to start, under systemd.
+        masked: Option<bool>,
+        /// Whether systemd overrides existing links.
+        force: bool = false,
+        /// Whose systemd: the system's, this user's, or every user's.
+        scope: Scope = "system",
+        /// Whether to return without waiting for systemd.
+        no_block: bool = false,
     }
 }
 
@@ -55,7 +65,7 @@ impl Module for Service {
     const NAMES: &'static [&'static str] = &["ansible.builtin.service"];
 
     fn run(self, context: &Context<'_>) -> Result<Outcome> {
-        if self.state.is_none() && self.enabled.is_none() {
+        if self.state.is_none() && self.enabled.is_none() && self.masked.is_none() && !self.daemon_reload {
             return Err(Error::usage("give `state` or `enabled`"));
         }
         let script = format!("/etc/init.d/{}", tools::plain("name", &self.name)?);
@@ -64,19 +74,13 @@ impl Module for Service {
             manager => manager.contains("systemd"),
         };
         if uses_systemd {
-            let Self { name, state, enabled, daemon_reload, .. } = self;
-            let unit = Systemd {
-                name: Some(name),
-                state,
-                enabled,
-                daemon_reload,
-                masked: None,
-                force: false,
-                daemon_reexec: false,
-                scope: Scope::System,
-                no_block: false,
-            };
+            let Self { name, state, enabled, daemon_reload, daemon_reexec, masked, force, scope, no_block, .. } = self;
+            let name = Some(name);
+            let unit = Systemd { name, state, enabled, daemon_reload, daemon_reexec, masked, force, scope, no_block };
             return unit.run(context);
+        }
+        if self.masked == Some(true) {
+            return Err(Error::failed("`masked` needs systemd, which is not running"));
         }
         if context.stat(&script, true)?.is_none() {
             return Err(Error::failed(format!(
