@@ -59,16 +59,14 @@ fn fix_file(
     let mark = if bytes.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
     let source = Source::from_bytes(path, bytes)?;
     let lists = fix::bare_lists(&source)?;
-    // An alias changes with its anchor.
-    let is_alias = |list: &BareList| {
-        lists.iter().any(|other| {
-            other.entry.value.at.offset == list.entry.value.at.offset
-                && other.entry.key.at.offset < list.entry.key.at.offset
-        })
+    let changes_with_its_anchor = |list: &BareList| {
+        let is_anchor =
+            |other: &BareList| !other.is_alias() && other.entry.value.at.offset == list.entry.value.at.offset;
+        list.is_alias() && lists.iter().any(is_anchor)
     };
     let meanings: Vec<_> = lists
         .iter()
-        .filter(|list| !is_alias(list))
+        .filter(|list| !changes_with_its_anchor(list))
         .map(|list| (list, meaning_of(list, arguments.assume, session)))
         .collect();
     let (mut text, mut rewritten) = (source.text.clone(), 0);

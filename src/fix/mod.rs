@@ -66,6 +66,11 @@ impl BareList {
         self.entry.value.one_or_many()
     }
 
+    /// Whether the list is written earlier in the file, and only named here.
+    pub fn is_alias(&self) -> bool {
+        self.entry.value.at.offset < self.entry.key.at.offset
+    }
+
     /// Only a failure test followed by `not in` exceptions on stderr or msg is sure to mean `all`.
     pub fn is_clearly_all(&self) -> bool {
         let leaf = |item: &Node| match Condition::parse(item, false).ok()??.tree {

@@ -31,8 +31,17 @@ pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: boo
             masked(&before, &mut Vec::new()) == masked(&after, &mut found) && found.first() == Some(&wanted)
         })
     };
-    let candidates: Vec<String> = match text.get(start..).filter(|_| start > key.offset) {
-        None => Vec::new(),
+    let after_colon = key.offset + text[key.offset..].find(':').map_or(0, |colon| colon + 1);
+    let candidates: Vec<String> = match text.get(start..).filter(|_| !list.is_alias()) {
+        None => {
+            let alias = marked_name(text, after_colon, '*').map(|alias| match &quoted {
+                Some(quoted) => {
+                    [quoted, &template::to_json(&wanted).to_string()].map(|new| spliced(alias.clone(), new)).into()
+                }
+                None => vec![spliced(alias.clone(), &format!("{{{word}: {}}}", &text[alias]))],
+            });
+            alias.unwrap_or_default()
+        }
         Some(flow) if flow.starts_with('[') => {
             let ends = flow.match_indices(']').take(100).map(|(offset, _)| start + offset + 1);
             let forms = |end: usize| match &quoted {
@@ -52,7 +61,8 @@ pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: boo
             let block = Block::at(text, key.offset, list);
             vec![match &quoted {
                 Some(quoted) => {
-                    let whole = block.after_colon..block.lines.end;
+                    let anchor = marked_name(text, after_colon, '&');
+                    let whole = anchor.map_or(after_colon, |anchor| anchor.end)..block.lines.end;
                     spliced(whole.clone(), &format!(" {quoted}{}", comments(text, whole, list)))
                 }
                 None => spliced(block.lines.clone(), &block.as_tree(text, word)),
@@ -62,6 +72,13 @@ pub fn rewrite(text: &str, list: &BareList, meaning: Meaning, as_expression: boo
     candidates.into_iter().find(is_right).ok_or_else(|| {
         Problem::new("this list cannot be rewritten safely").at(key).hint(format!("put it under `{word}:` by hand"))
     })
+}
+
+/// The `&anchor` or `*alias` that is next after `from`, if one is.
+fn marked_name(text: &str, from: usize, mark: char) -> Option<Range<usize>> {
+    let rest = Some(text[from..].trim_start()).filter(|rest| rest.starts_with(mark))?;
+    let (start, length) = (text.len() - rest.len(), rest.find([' ', '\t', '\r', '\n', ',', '}', ']']));
+    Some(start..start + length.unwrap_or(rest.len()))
 }
 
 fn yaml_keeps(text: &str) -> bool {
@@ -118,7 +135,6 @@ fn without_failed_when(node: &Node, offset: usize, found: &mut Vec<Value>) -> Va
 
 /// A list with one `-` an item.
 struct Block {
-    after_colon: usize,
     /// From the line after the key's to the end of the last item's, without its line break.
     lines: Range<usize>,
     key_indent: usize,
@@ -128,7 +144,6 @@ struct Block {
 
 impl Block {
     fn at(text: &str, key: usize, list: &BareList) -> Self {
-        let after_colon = key + text[key..].find(':').map_or(0, |colon| colon + 1);
         let first = key + text[key..].find('\n').map_or(0, |newline| newline + 1);
         let (mut dash_indent, mut end, mut offset) = (None, first, first);
         for line in text[first..].split_inclusive('\n') {
@@ -144,7 +159,6 @@ impl Block {
         }
         let line_break = if text[..first].ends_with("\r\n") { "\r\n" } else { "\n" };
         Self {
-            after_colon,
             lines: first..end,
             key_indent: list.entry.key.at.column() - 1,
             dash_indent: dash_indent.unwrap_or(0),

@@ -38,6 +38,21 @@ fn only_the_list_changes() {
             "--assume any --expression",
             "  failed_when: r.a or r.b\n  # one",
         ),
+        (
+            "  failed_when: &both\n    - r.a\n    - r.b\n- {command: b, failed_when: *both}",
+            "--assume any --expression",
+            "  failed_when: &both r.a or r.b\n- {command: b, failed_when: *both}",
+        ),
+        (
+            "  when: &both [r.a, r.b]\n  failed_when: *both\n- {command: b, failed_when: *both}",
+            "--assume any",
+            "  when: &both [r.a, r.b]\n  failed_when: {any: *both}\n- {command: b, failed_when: {any: *both}}",
+        ),
+        (
+            "  when: &both [r.a, r.b]\n  failed_when: *both  # why",
+            "--assume all --expression",
+            "  when: &both [r.a, r.b]\n  failed_when: r.a and r.b  # why",
+        ),
         ("  failed_when: [r.a]", "", "  failed_when: [r.a]"),
         ("  failed_when: [r.a, r.b]\n  strict: false", "", "  failed_when: [r.a, r.b]\n  strict: false"),
     ] {
