@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::files;
+use crate::plugins::search;
 
 /// The configured folders that hold an `ansible_collections` folder, the best first.
 pub fn configured_roots(config: &Config) -> Vec<PathBuf> {
@@ -16,29 +17,25 @@ pub fn configured_roots(config: &Config) -> Vec<PathBuf> {
 }
 
 /// The paths at which `namespace.collection.name`, or a short name in one of `searched`, could be.
-pub fn find(name: &str, folder: &str, searched: &[String], playbook_dir: &Path, config: &Config) -> Vec<PathBuf> {
+pub fn find(name: &str, folder: &str, searched: &[String], playbook_dir: &Path) -> Vec<PathBuf> {
+    // A file such as `site.prod.yml` also has two dots, and must not cost a search through Python.
+    if name.contains('/') || files::has_yaml_extension(Path::new(name)) {
+        return Vec::new();
+    }
     let full_names =
         std::iter::once(name.to_owned()).chain(searched.iter().map(|collection| format!("{collection}.{name}")));
-    let inside = |full: String| match full.splitn(3, '.').collect::<Vec<_>>()[..] {
-        [namespace, collection, rest] if !name.contains('/') => Some(
-            Path::new("ansible_collections").join(namespace).join(collection).join(folder).join(rest.replace('.', "/")),
-        ),
-        _ => None,
+    let inside = |full: String| {
+        let [namespace, collection, rest] = full.splitn(3, '.').collect::<Vec<_>>()[..] else { return None };
+        let beside = playbook_dir.join("collections/ansible_collections").join(namespace).join(collection);
+        let root = if beside.is_dir() { beside } else { search::collection(&format!("{namespace}.{collection}"))? };
+        Some(root.join(folder).join(rest.replace('.', "/")))
     };
-    let everywhere = |inside: PathBuf| {
-        let mut roots = [vec![playbook_dir.join("collections")], configured_roots(config)].concat();
-        let collection: PathBuf = inside.iter().take(3).collect();
-        // A file such as `site.prod.yml` also has two dots, and must not cost a search through Python.
-        if !roots.iter().any(|root| root.join(&collection).is_dir()) && !files::has_yaml_extension(Path::new(name)) {
-            roots.extend(crate::plugins::installation::collection_roots());
-        }
-        roots.into_iter().map(move |root| root.join(&inside))
-    };
-    full_names.filter_map(inside).flat_map(everywhere).collect()
+    full_names.filter_map(inside).collect()
 }
 
 /// The `namespace.collection` that `path` is in.
 pub fn name_of(path: &Path) -> Option<String> {
     let mut parts = path.iter().skip_while(|part| *part != "ansible_collections").skip(1);
-    Some(format!("{}.{}", parts.next()?.to_str()?, parts.next()?.to_str()?))
+    let mut installed = || Some(format!("{}.{}", parts.next()?.to_str()?, parts.next()?.to_str()?));
+    installed().or_else(|| search::checkout_round(path))
 }

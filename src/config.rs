@@ -38,6 +38,7 @@ const SUPPORTED: &[(&str, &str, &str)] = &[
     ("defaults", "display_ok_hosts", "DISPLAY_OK_HOSTS"),
     ("defaults", "force_handlers", "FORCE_HANDLERS"),
     ("defaults", "any_errors_fatal", "ANY_ERRORS_FATAL"),
+    ("defaults", "private_role_vars", "PRIVATE_ROLE_VARS"),
     ("defaults", "no_log", "NO_LOG"),
     ("defaults", "vault_password_file", "VAULT_PASSWORD_FILE"),
     ("defaults", "vault_identity_list", "VAULT_IDENTITY_LIST"),
@@ -84,6 +85,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "config",
     "home",
     "invalid_group_chars",
+    "valid_group_names",
     "usetty",
     "show_custom_stats",
     "result_format",
@@ -99,12 +101,12 @@ const HARMLESS_VALUES: &[(&str, &str)] = &[
     ("fact_caching", "memory"),
     ("jinja2_extensions", "jinja2.ext.do"),
     ("inject_facts_as_vars", "true"),
-    ("private_role_vars", "false"),
+    ("display_args_to_stdout", "false"),
     ("error_on_undefined_vars", "true"),
 ];
 
 /// Ignoring these would give variables other values than Ansible does.
-const REFUSED: &[&str] = &["hash_behaviour", "private_role_vars"];
+const REFUSED: &[&str] = &["hash_behaviour"];
 
 #[derive(Debug, Default)]
 pub struct Config {

@@ -11,6 +11,8 @@ use crate::yaml::Node;
 /// Round a single file, this many levels and files are searched for the definitions of variables.
 const NEIGHBOURHOOD: (usize, usize) = (5, 5_000);
 
+const GALAXY_FILE: &str = "galaxy.yml";
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Playbook,
@@ -34,6 +36,8 @@ pub struct Tree {
     pub files: Vec<File>,
     /// Every file in which a variable could be defined or read.
     pub neighbours: Vec<PathBuf>,
+    /// The name and folder of each collection whose source is among the paths, or round one.
+    pub collections: Vec<(String, PathBuf)>,
 }
 
 fn files_under(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
@@ -64,6 +68,26 @@ fn is_yaml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "yml" || extension == "yaml")
 }
 
+fn is_ini_inventory(path: &Path) -> bool {
+    match path.extension() {
+        Some(extension) => extension == "ini",
+        None => ["hosts", "inventory"].iter().any(|start| files::file_name(path).starts_with(start)),
+    }
+}
+
+fn collection_of(galaxy_file: &Path, files: &Files) -> Option<(String, PathBuf)> {
+    let (node, _) = files.yaml(galaxy_file).ok()?;
+    let name = format!("{}.{}", node.get("namespace")?.as_str()?, node.get("name")?.as_str()?);
+    Some((name, files::folder_of(galaxy_file)))
+}
+
+/// Whether a playbook tests a role. Its harness then supplies search paths and environment variables.
+pub fn is_test_playbook(path: &Path) -> bool {
+    let folder = files::folder_of(path);
+    let parent = files::folder_of(&folder);
+    parent.ends_with("molecule") || (folder.ends_with("tests") && parent.join("tasks").is_dir())
+}
+
 /// The role that a file is part of.
 pub fn role_of(path: &Path) -> Option<PathBuf> {
     let is_part =
@@ -80,8 +104,7 @@ impl Tree {
         for path in &named {
             if path.is_dir() {
                 let all: Vec<PathBuf> = files_under(path, usize::MAX).collect();
-                let inventories =
-                    all.iter().filter(|file| file.extension().is_some_and(|extension| extension == "ini"));
+                let inventories = all.iter().filter(|file| is_ini_inventory(file));
                 tree.files.extend(inventories.map(|path| File {
                     path: path.clone(),
                     kind: Kind::IniInventory,
@@ -95,6 +118,9 @@ impl Tree {
                 );
             }
         }
+        let above = named.iter().flat_map(|path| path.ancestors()).map(|folder| folder.join(GALAXY_FILE));
+        let below = tree.neighbours.iter().filter(|file| file.ends_with(GALAXY_FILE)).cloned();
+        tree.collections = above.chain(below).filter_map(|file| collection_of(&file, files)).collect();
         for path in yaml_files(paths)? {
             let (node, is_named) = (files.yaml(&path).ok().map(|(node, _)| node), named.contains(&path));
             let kind = classify(&path, node.as_ref(), is_named);

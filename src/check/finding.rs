@@ -24,9 +24,11 @@ impl Finding {
         let starts_the_task = |line: &usize| {
             text(*line).trim_start().starts_with("- ") && (*line == at.line() || indent(*line) < indent(at.line()))
         };
+        // ansible-lint's name for it.
+        let names = [self.code, if self.code == "ignored-result" { "ignore-errors" } else { self.code }];
         let names_it = |line: usize| {
             let codes = text(line).split_once("# noqa").map(|(_, codes)| codes);
-            codes.is_some_and(|codes| codes.split([' ', ',', ':']).any(|code| code == self.code))
+            codes.is_some_and(|codes| codes.split([' ', ',', ':']).any(|code| names.contains(&code)))
         };
         let is_marked =
             |line: usize| names_it(line) || (text(line - 1).trim_start().starts_with('#') && names_it(line - 1));

@@ -37,7 +37,8 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
         let word = text.get(start..offset).filter(|_| is_name(&chunk[0]) && !text[..start].ends_with('-'))?;
         let (before, after) =
             (text[..start].trim_end_matches([' ', '"', '\'']), text[offset..].trim_start_matches([' ', '"', '\'']));
-        let filter = after.strip_prefix('|').map(str::trim_start).unwrap_or_default();
+        let tested = past_members(&text[offset..]).trim_start_matches([' ', '"', '\'', ')']);
+        let filter = tested.strip_prefix('|').map(str::trim_start).unwrap_or_default();
         let role = if before.ends_with("register:") {
             Role::Registered
         } else if after.starts_with(':')
@@ -45,7 +46,7 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
             || ["_var:", "name:", "`"].iter().any(|end| before.ends_with(end))
         {
             Role::Defined
-        } else if ["is defined", "is not defined", "is undefined"].iter().any(|test| after.starts_with(test))
+        } else if ["is defined", "is not defined", "is undefined"].iter().any(|test| tested.starts_with(test))
             || ["default", "d(", "mandatory"].iter().any(|name| filter.starts_with(name))
         {
             Role::Guarded
@@ -54,6 +55,18 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
         };
         Some((word, role))
     })
+}
+
+/// What follows the `.name` and `[key]` parts at the start of `text`. Only so many are passed, to bound the work.
+fn past_members(mut text: &str) -> &str {
+    for _ in 0..8 {
+        text = match text.as_bytes().first() {
+            Some(b'.') => text[1..].trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '_'),
+            Some(b'[') if let Some(end) = text.bytes().take(80).position(|byte| byte == b']') => &text[end + 1..],
+            _ => break,
+        };
+    }
+    text
 }
 
 impl Mentions {

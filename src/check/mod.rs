@@ -3,11 +3,14 @@
 mod discover;
 mod finding;
 mod format;
+mod ignored;
 mod mentions;
+mod placed;
 mod rules;
+mod run_once;
 mod versions;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,15 +19,19 @@ pub use finding::Finding;
 pub use format::{json, sarif, text};
 
 use self::mentions::Mentions;
+use self::placed::Placed;
 use crate::config::Config;
 use crate::files::Files;
-use crate::playbook::{Loader, Place, Visit, preflight, walk, walk_play};
+use crate::playbook::{Loader, Place, Setting, Visit, preflight, walk, walk_play};
 use crate::problem::{self, Problem};
 use crate::vars::Vars;
 
 /// What is missing only if the file is ever reached.
 const MAY_BE_UNREACHED: [&str; 5] =
     ["unknown-module", "missing-collection", "missing-ansible", "missing-role", "unsupported-plugin"];
+
+/// What a test's harness may supply.
+const MAY_BE_SUPPLIED: [&str; 3] = ["missing-collection", "missing-playbook", "missing-role"];
 
 pub struct Checker {
     loader: Loader,
@@ -35,6 +42,8 @@ pub struct Checker {
     /// The files that have been read in the place where they are used.
     reached: HashSet<PathBuf>,
     seen: HashSet<(PathBuf, usize)>,
+    /// The warning for each `run_once` task. One play in which the task is right withdraws it.
+    run_once: HashMap<(PathBuf, usize), Option<Problem>>,
 }
 
 impl Checker {
@@ -47,9 +56,12 @@ impl Checker {
         extra_vars: Arc<Vars>,
     ) -> Vec<Finding> {
         let mentions = Mentions::of(tree.neighbours.iter().chain(context), &extra_vars);
+        for (name, folder) in &tree.collections {
+            crate::plugins::search::add_checkout(name.clone(), folder.clone());
+        }
         let loader = Loader::new(Arc::clone(&files), config, extra_vars);
-        let (errors, warnings, reached, seen) = Default::default();
-        let mut checker = Self { loader, files, mentions, errors, warnings, reached, seen };
+        let (errors, warnings, reached, seen, run_once) = Default::default();
+        let mut checker = Self { loader, files, mentions, errors, warnings, reached, seen, run_once };
         let of_kind = |wanted: fn(&Kind) -> bool| tree.files.iter().filter(move |file| wanted(&file.kind));
         of_kind(|kind| *kind == Kind::Playbook).for_each(|file| checker.playbook(&file.path));
         of_kind(|kind| matches!(kind, Kind::Tasks { is_entry: true })).for_each(|file| checker.tasks(&file.path, true));
@@ -57,6 +69,7 @@ impl Checker {
             .for_each(|file| checker.tasks(&file.path, false));
         of_kind(|kind| *kind == Kind::Variables).for_each(|file| checker.variables(&file.path));
         checker.warnings.extend(tree.files.iter().flat_map(versions::read_as_numbers));
+        checker.warnings.extend(checker.run_once.into_values().flatten());
         checker.errors.retain(|problem| !crate::template::is_found_since(problem));
         let errors = problem::in_order(checker.errors);
         let is_new = |warning: &Problem| {
@@ -75,15 +88,15 @@ impl Checker {
 
     fn playbook(&mut self, path: &Path) {
         let loaded = self.loader.playbook(&path.to_string_lossy());
-        self.errors.extend(loaded.problems);
-        self.errors.extend(preflight(&loaded.value, &mut self.loader).problems);
+        let is_test = discover::is_test_playbook(path);
+        for problem in loaded.problems.into_iter().chain(preflight(&loaded.value, &mut self.loader).problems) {
+            let is_uncertain = is_test && problem.code.is_some_and(|code| MAY_BE_SUPPLIED.contains(&code));
+            if is_uncertain { &mut self.warnings } else { &mut self.errors }.push(problem);
+        }
         for play in &loaded.value {
-            let is_one_host = crate::inventory::is_localhost(&play.spelt_hosts());
             let mut visits = Vec::new();
-            walk_play(play, Some(&mut self.loader), &mut |visit, path| {
-                visits.extend(Owned::of(&visit, path.in_cleanup))
-            });
-            self.judge(visits, is_one_host);
+            walk_play(play, Some(&mut self.loader), &mut |visit, path| visits.extend(Owned::of(&visit, path)));
+            self.judge(visits, &play.spelt_hosts());
         }
     }
 
@@ -105,11 +118,9 @@ impl Checker {
         let loaded = self.loader.task_file(path, &place);
         let (mut problems, mut visits) = (loaded.problems, Vec::new());
         walk(&loaded.value, Some(&mut self.loader), &mut |visit, path| {
-            visits.extend(Owned::of(&visit, path.in_cleanup));
+            visits.extend(Owned::of(&visit, path));
             match visit {
-                Visit::Task(task) if !path.in_conditional_include => {
-                    problems.extend(task.resolved_action().err());
-                }
+                Visit::Task(task) => problems.extend(path.unknown_module(task)),
                 Visit::Problem(problem) => problems.push(problem),
                 _ => {}
             }
@@ -120,7 +131,7 @@ impl Checker {
                 || (!is_entry && problem.code.is_some_and(|code| MAY_BE_UNREACHED.contains(&code)));
             if is_uncertain { &mut self.warnings } else { &mut self.errors }.push(problem);
         }
-        self.judge(visits, false);
+        self.judge(visits, "");
     }
 
     fn variables(&mut self, path: &Path) {
@@ -132,24 +143,35 @@ impl Checker {
         }
     }
 
-    fn judge(&mut self, visits: Vec<Owned>, is_one_host: bool) {
+    /// `hosts` is the play's pattern, if there is a play.
+    fn judge(&mut self, visits: Vec<Owned>, hosts: &str) {
         for visit in visits {
             let at = match &visit {
-                Owned::Task(task, _) => &task.at,
+                Owned::Task(placed) => &placed.task.at,
                 Owned::Block(block) => &block.at,
             };
-            if !self.seen.insert((at.source.path.clone(), at.offset)) {
+            let key = (at.source.path.clone(), at.offset);
+            if let Owned::Task(placed) = &visit
+                && placed.flag(Setting::RunOnce).is_some()
+            {
+                let found = run_once::with_host_condition(placed, hosts);
+                self.run_once
+                    .entry(key.clone())
+                    .and_modify(|known| *known = known.take().and(found.clone()))
+                    .or_insert(found);
+            }
+            if !self.seen.insert(key) {
                 continue;
             }
             self.reached.insert(at.source.path.clone());
             match &visit {
                 Owned::Block(block) => self.warnings.extend(rules::rescue_only_prints(block)),
-                Owned::Task(task, in_cleanup) => {
+                Owned::Task(placed) => {
+                    let task = &placed.task;
                     self.reached.extend(task.place.role.as_deref().map(Path::to_owned));
                     self.mentions.add(&task.at.source.path, &task.at.source.text);
                     self.warnings.extend(rules::hidden_by_failed_when(task));
-                    self.warnings.extend(rules::ignored_and_unread(task, &self.mentions).filter(|_| !in_cleanup));
-                    self.warnings.extend(rules::once_with_host_condition(task).filter(|_| !is_one_host));
+                    self.warnings.extend(ignored::unread_result(placed, &self.mentions));
                     self.warnings.extend(rules::defined_nowhere(task, &mut self.mentions));
                 }
             }
@@ -159,14 +181,14 @@ impl Checker {
 
 /// A visit that outlives the walk, which holds the loader.
 enum Owned {
-    Task(Arc<crate::playbook::Task>, bool),
+    Task(Placed),
     Block(Arc<crate::playbook::Block>),
 }
 
 impl Owned {
-    fn of(visit: &Visit<'_>, in_cleanup: bool) -> Option<Self> {
+    fn of(visit: &Visit<'_>, path: &crate::playbook::Path) -> Option<Self> {
         match visit {
-            Visit::Task(task) => Some(Self::Task(Arc::clone(task), in_cleanup)),
+            Visit::Task(task) => Some(Self::Task(Placed::new(task, path))),
             Visit::Block(block) => Some(Self::Block(Arc::clone(block))),
             _ => None,
         }

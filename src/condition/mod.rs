@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 pub use leaf::{Leaf, Reading};
 pub use tree::Tree;
+pub use words::words;
 
 use crate::problem::{Problem, Result};
 use crate::source::Position;

@@ -114,14 +114,15 @@ impl Loader {
     }
 
     fn plays(&mut self, name: &str, outer: &Place, imports: &[(Position, Keywords)]) -> Result<Vec<Arc<Play>>> {
-        let in_collection = crate::collection::find(name, "playbooks", &[], &outer.playbook_dir, &self.config);
+        let in_collection = crate::collection::find(name, "playbooks", &[], &outer.playbook_dir);
         let in_collection =
             in_collection.iter().find_map(|path| files::find_yaml(&files::folder_of(path), files::file_name(path)));
         let path =
             source::absolute(&in_collection.unwrap_or_else(|| outer.playbook_dir.join(files::expand_home(name))));
         if !path.exists() || path.is_dir() {
             let nearby = files::list_folder(&files::folder_of(&path)).unwrap_or_default();
-            let problem = Problem::new(format!("there is no playbook {}", source::display(&path)));
+            let problem =
+                Problem::new(format!("there is no playbook {}", source::display(&path))).code("missing-playbook");
             return Err(problem.suggest(files::file_name(&path), nearby.iter().map(|path| files::file_name(path))));
         }
         crate::plugins::search::add(&files::folder_of(&path));

@@ -52,9 +52,7 @@ impl Survey {
                     self.task_names.extend(names);
                 }
                 changes_inventory |= ["add_host", "group_by", "meta"].iter().any(|name| task.module.ends_with(name));
-                if !path.in_conditional_include {
-                    self.problems.extend(task.resolved_action().err());
-                }
+                self.problems.extend(path.unknown_module(task));
             }
             Visit::Problem(problem) if path.in_conditional_include && problem.code == Some("missing-role") => {
                 may_have_more = true

@@ -97,11 +97,16 @@ impl Loader {
             role,
             keywords,
             parameters,
-            is_public: true,
+            is_public: self.are_roles_public()?,
             validates: true,
             identity,
             allows_duplicates,
         })
+    }
+
+    /// Whether a whole play sees the variables of the roles that it lists or imports.
+    pub(super) fn are_roles_public(&self) -> Result<bool> {
+        Ok(self.config.flag("private_role_vars")? != Some(true))
     }
 
     pub(super) fn role(&mut self, wanted: &IncludeRole, place: &Place) -> Result<Arc<Role>> {
@@ -139,8 +144,7 @@ impl Loader {
                 .chain(siblings)
                 .chain([place.playbook_dir.to_path_buf(), source::absolute(Path::new("."))]),
         );
-        let in_collection =
-            crate::collection::find(name, "roles", &place.collections, &place.playbook_dir, &self.config);
+        let in_collection = crate::collection::find(name, "roles", &place.collections, &place.playbook_dir);
         let mut candidates =
             in_collection.into_iter().chain(folders.iter().map(|folder| folder.join(files::expand_home(name))));
         candidates.find(|path| path.is_dir() && !name.is_empty()).map(|path| through_links(&path)).ok_or_else(|| {

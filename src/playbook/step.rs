@@ -25,6 +25,8 @@ pub enum Step {
 #[derive(Debug)]
 pub struct Block {
     pub at: Position,
+    /// The block or the import as it was written.
+    pub node: Node,
     pub is_import: bool,
     pub keywords: Keywords,
     pub body: Steps,
@@ -81,6 +83,7 @@ impl Loader {
         let (retries, delay) = (number("retries")?, number("delay")?);
         Ok(Step::Block(Arc::new(Block {
             at: node.at.clone(),
+            node: node.clone(),
             is_import: false,
             keywords,
             body,
@@ -92,13 +95,14 @@ impl Loader {
     }
 
     fn import(&mut self, kind: Include, task: Task) -> Result<Step> {
-        let Task { at, keywords, place, arguments, .. } = task;
+        let Task { at, node, keywords, place, arguments, .. } = task;
         let mut fields = strictplay_modules::Fields::new();
         for argument in &arguments.named {
             fields.insert(argument.name.clone(), self.early_text(&argument.value, &place)?.into());
         }
         if kind == Include::Role {
-            let wanted = IncludeRole::take(&mut fields)?;
+            let mut wanted = IncludeRole::take(&mut fields)?;
+            wanted.public.get_or_insert(self.are_roles_public()?);
             let role = self.role(&wanted, &place)?;
             return Ok(Step::Role(Arc::new(RoleCall::of_task(at, role, keywords, &wanted))));
         }
@@ -108,6 +112,7 @@ impl Loader {
         let (rescue, always, retries, delay) = Default::default();
         Ok(Step::Block(Arc::new(Block {
             at,
+            node,
             is_import: true,
             keywords,
             body: loaded.value,

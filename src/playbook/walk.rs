@@ -19,10 +19,23 @@ pub struct Path {
     pub in_cleanup: bool,
     /// Whether an include with a loop or a `when`, its own or handed down, is on the way.
     pub in_conditional_include: bool,
+    /// The blocks and imports of tasks round it, the outermost first, since the last include.
+    pub blocks: Vec<Arc<Block>>,
+    in_conditional_import: bool,
     has_when: bool,
 }
 
 impl Path {
+    /// What is wrong with the task's module, unless that counts only once the task is reached.
+    ///
+    /// Ansible looks for the module of an `action` or `local_action` only then, so old playbooks keep dead ones
+    /// behind an import's `when`.
+    pub fn unknown_module(&self, task: &Task) -> Option<Problem> {
+        let is_named_late = || ["action", "local_action"].iter().any(|key| task.node.get(key).is_some());
+        let may_be_unreached = self.in_conditional_include || (self.in_conditional_import && is_named_late());
+        if may_be_unreached { None } else { task.resolved_action().err() }
+    }
+
     fn under(&self, keywords: &Keywords) -> Self {
         let tags = [&self.tags[..], &keywords.tags].concat();
         Self { tags, has_when: self.has_when || keywords.when.is_some(), ..self.clone() }
@@ -72,11 +85,14 @@ impl Walker<'_> {
         for step in steps {
             match step {
                 Step::Role(call) => {
-                    let path = self.under(path, &call.keywords);
+                    let mut path = self.under(path, &call.keywords);
+                    path.in_conditional_import |= path.has_when;
                     self.role(&call.role, &path);
                 }
                 Step::Block(block) => {
-                    let path = self.under(path, &block.keywords);
+                    let mut path = self.under(path, &block.keywords);
+                    path.in_conditional_import |= block.is_import && path.has_when;
+                    path.blocks.push(Arc::clone(block));
                     (self.visit)(Visit::Block(block), &path);
                     self.steps(&block.body, &path);
                     let path = Path { in_cleanup: true, ..path };
@@ -88,7 +104,7 @@ impl Walker<'_> {
                     if let Action::Include(kind, apply) = &task.action {
                         let in_conditional_include =
                             path.in_conditional_include || own.has_when || task.looping.is_some();
-                        let inside = Path { in_conditional_include, ..self.under(path, apply) };
+                        let inside = Path { in_conditional_include, blocks: Vec::new(), ..self.under(path, apply) };
                         if let Err(problem) = self.include(*kind, task, &inside) {
                             (self.visit)(Visit::Problem(problem.at(&task.at)), &inside);
                         }

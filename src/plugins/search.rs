@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use parking_lot::RwLock;
 
 use super::installation;
@@ -30,6 +30,8 @@ struct Search {
     /// Their plugin folders.
     folders: Vec<PathBuf>,
     collection_roots: IndexSet<PathBuf>,
+    /// The source folders of collections, by name.
+    checkouts: IndexMap<String, PathBuf>,
 }
 
 static SEARCH: LazyLock<RwLock<Search>> = LazyLock::new(RwLock::default);
@@ -88,8 +90,21 @@ pub fn collection_roots() -> Vec<PathBuf> {
     search.collection_roots.iter().cloned().chain(collection::configured_roots(&search.config)).collect()
 }
 
+/// Lets a collection's source folder stand for the installed collection. Python cannot import from it.
+pub fn add_checkout(name: String, folder: PathBuf) {
+    SEARCH.write().checkouts.insert(name, folder);
+}
+
+/// The name of the collection whose source folder holds `path`.
+pub fn checkout_round(path: &Path) -> Option<String> {
+    SEARCH.read().checkouts.iter().find(|(_, folder)| path.starts_with(folder)).map(|(name, _)| name.clone())
+}
+
 /// The folder of `namespace.collection`.
 pub fn collection(name: &str) -> Option<PathBuf> {
+    if let Some(checkout) = SEARCH.read().checkouts.get(name) {
+        return Some(checkout.clone());
+    }
     let inside = Path::new("ansible_collections").join(name.replace('.', "/"));
     let roots = collection_roots().into_iter().chain(installation::collection_roots());
     roots.map(|root| root.join(&inside)).find(|path| path.is_dir())

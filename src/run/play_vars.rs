@@ -50,6 +50,7 @@ impl PlayVars {
                     .for_each(|steps| self.publish_imported(steps)),
                 Step::Role(call) => {
                     call.with_dependencies().into_iter().for_each(|call| self.publish_imported(&call.role.tasks));
+                    self.role_names.insert(call.role.name.clone());
                     if call.is_public {
                         self.publish(call);
                     }

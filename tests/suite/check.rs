@@ -44,6 +44,25 @@ fn each_rule_fires_and_stays_quiet_where_it_should() {
         ),
         ("- {command: a, when: true, when: false}", "duplicate-key:1"),
         ("- {assert: {that: nowhere}, delegate_to: '{{ nobody }}'}", "undefined-variable:1 undefined-variable:1"),
+        ("- {command: a, failed_when: false}\n- {command: rm a, failed_when: false}", "ignored-result:1"),
+        ("- block: [{command: a}, {command: b}]\n  ignore_errors: true", "ignored-result:2"),
+        ("- {block: [{command: a, ignore_errors: false}, {debug: }], ignore_errors: true}", ""),
+        ("- {command: a, ignore_errors: true}  # noqa: ignore-errors", ""),
+        ("- {command: a, register: r, failed_when: \"'x' in (r.stdout | from_json)\"}", ""),
+        ("- block: [{command: a, when: \"'b' in group_names\"}]\n  run_once: true", "run-once-when:2"),
+        ("- when: inventory_hostname == 'b'\n  block: [{command: a, run_once: true}]", "run-once-when:2"),
+        ("- {command: a, run_once: true, when: 'inventory_hostname == ansible_play_hosts[0]'}", ""),
+        ("- {command: a, run_once: true, when: 'inventory_hostname != ansible_play_hosts[0]'}", "run-once-when:1"),
+        ("- {hosts: web, tasks: [{command: a, run_once: true, when: inventory_hostname == groups.web | first}]}", ""),
+        (
+            "- {hosts: all, tasks: [{command: a, run_once: true, when: inventory_hostname == groups.web | first}]}",
+            "run-once-when:1",
+        ),
+        ("- debug: var=nowhere.stdout", "undefined-variable:1"),
+        ("- command: a {{ disks[0].name | default('sda') }}", ""),
+        ("- ping:\n  when: ansible_version.full is version(4.10, '>=')", "version-as-number:2"),
+        ("- set_fact: go_version={{ go | default(1.20) }}", "version-as-number:1"),
+        ("- {set_fact: go_version=1.20, when: \"ansible_version.full != '4.10' and ansible_forks > 0.50\"}", ""),
         ("- comand: a", "unknown-module:1"),
     ] {
         assert_eq!(findings(&Test::new().file("tasks.yml", tasks), "tasks.yml"), expected, "{tasks}");
@@ -87,6 +106,26 @@ fn a_repository_is_searched_for_playbooks_roles_and_variables() {
     assert_eq!(findings(&test, "repo"), "bare-failed-when:2 version-as-number:4");
     test.run("check repo/shared/unused").exits(1);
     test.run("check absent").exits(1).says("does not exist");
+}
+
+#[test]
+fn the_source_of_a_collection_stands_for_the_collection() {
+    let test = Test::new()
+        .file("repo/galaxy.yml", "{namespace: acme, name: tools}")
+        .file("repo/plugins/modules/probe.sh", "#!/bin/sh")
+        .file("repo/roles/a/tasks/main.yml", "- import_role: {name: acme.tools.b}\n- acme.tools.probe:")
+        .file("repo/roles/b/tasks/main.yml", "- probe:\n- acme.tools.absent:");
+    assert_eq!(findings(&test, "repo"), "unknown-module:2");
+    assert_eq!(findings(&test, "repo/roles/a"), "unknown-module:2");
+}
+
+#[test]
+fn what_a_test_harness_may_supply_is_only_a_warning() {
+    let playbook = "- {hosts: all, roles: [acme.web]}";
+    let test = Test::new().file("role/tasks/main.yml", "- ping:").file("role/tests/test.yml", playbook);
+    let test = test.file("role/molecule/default/converge.yml", playbook);
+    test.run("check role").succeeds().says("0 errors, 2 warnings");
+    test.file("role/site.yml", playbook).run("check role").exits(1);
 }
 
 #[test]

@@ -12,14 +12,15 @@ fn counts(ran: &Ran) -> Vec<String> {
     lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
 }
 
-fn compare(arguments: &str) {
+fn compare(arguments: &str, settings: &str) {
     let test = Test::new()
         .env("ANSIBLE_PIPELINING", "true")
         .env("ANSIBLE_PYTHON_INTERPRETER", "python3")
         .env("ANSIBLE_FORKS", "1");
     test.sh("cp -r $REPOSITORY/tests/differential/. .").succeeds();
     let [(ansible, expected), (own, found)] = ["ansible-playbook", "strictplay"].map(|program| {
-        let ran = test.sh(&format!("rm -rf out; mkdir out; {program} -e out=$PWD/out {arguments}")).succeeds();
+        let ran =
+            test.sh(&format!("rm -rf out; mkdir out; {settings} {program} -e out=$PWD/out {arguments}")).succeeds();
         (ran, test.sh(DESCRIBE).succeeds().stdout)
     });
     assert!(expected.lines().count() > 2 && !counts(&ansible).is_empty());
@@ -32,10 +33,10 @@ fn compare(arguments: &str) {
 }
 
 macro_rules! same_as_ansible {
-    ($($name:ident: $arguments:literal,)*) => {$(
+    ($($name:ident: $arguments:literal $(with $settings:literal)?,)*) => {$(
         #[test]
         fn $name() {
-            compare($arguments);
+            compare($arguments, concat!($($settings)?));
         }
     )*};
 }
@@ -49,6 +50,7 @@ same_as_ansible! {
     template_files: "templates-files.yml",
     precedence: "-i engine/inventory engine/precedence.yml -e level_extra=extra",
     includes_and_roles: "-i engine/inventory engine/includes.yml",
+    private_role_vars: "engine/private.yml" with "ANSIBLE_PRIVATE_ROLE_VARS=true",
     tags: "-i engine/inventory engine/includes.yml --tags picked --skip-tags dropped",
     handlers_and_blocks: "-i engine/inventory engine/handlers.yml",
     loops: "-i engine/inventory engine/loops.yml",

@@ -67,6 +67,16 @@ fn an_unknown_module_in_a_conditional_include_fails_only_when_reached() {
 }
 
 #[test]
+fn an_unknown_action_in_a_conditional_import_fails_only_when_reached() {
+    let test = Test::tasks("- ping:\n- {import_tasks: cloud.yml, when: cloud | bool}")
+        .file("cloud.yml", "- local_action: {module: some_cloud_vm, name: a}");
+    test.run("play.yml -e cloud=no").succeeds();
+    test.run("play.yml -e cloud=yes").exits(2).recap_has("some_cloud_vm");
+    test.edit("play.yml", ", when: cloud | bool", "");
+    test.run("play.yml").exits(1).says("some_cloud_vm");
+}
+
+#[test]
 fn strict_false_covers_what_is_under_it_and_no_more() {
     let vendor = "- {shell: exit 1, register: r, failed_when: [r.rc != 0, r.stderr != ''], when: false, when: true}";
     for call in

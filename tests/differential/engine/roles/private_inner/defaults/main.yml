@@ -1,0 +1,1 @@
+private_inner_default: 1

@@ -1,0 +1,1 @@
+private_other_default: 1

@@ -1,0 +1,1 @@
+- lineinfile: {line: "{{ seen | trim }}", path: "{{ out }}/{{ role_name }}", create: true}

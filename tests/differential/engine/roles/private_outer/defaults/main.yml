@@ -1,0 +1,1 @@
+private_outer_default: 1

@@ -1,0 +1,2 @@
+- name: Note
+  lineinfile: {line: "{{ seen | trim }}", path: "{{ out }}/handler", create: true}

@@ -1,0 +1,1 @@
+dependencies: [private_inner]

@@ -1,0 +1,2 @@
+- lineinfile: {line: "{{ seen | trim }}", path: "{{ out }}/{{ role_name }}", create: true}
+  notify: Note

@@ -1,0 +1,1 @@
+private_outer_var: 1
