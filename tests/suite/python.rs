@@ -109,6 +109,17 @@ fn a_crash_does_not_show_a_secret_parameter() {
 }
 
 #[test]
+fn a_warning_does_not_show_a_secret_parameter() {
+    let module = "
+        from ansible.module_utils.basic import AnsibleModule
+        module = AnsibleModule(dict(token=dict(no_log=True)))
+        module.warn(module.params['token'] + ' expires soon')
+        module.exit_json()";
+    let test = Test::tasks("- warns: {token: open-sesame}").file("library/warns.py", module);
+    test.run("play.yml").succeeds().says("******** expires soon").never_says("open-sesame");
+}
+
+#[test]
 fn a_crash_shows_its_traceback() {
     Test::tasks("- broken:")
         .file("library/broken.py", &returning("", "1 / 0"))

@@ -10,7 +10,9 @@ exec 3<>door 4>door 3<&-
 echo $$ >&4 || exit 75
 
 { printf '%s\0' "$directory"; cat; } >$$.in
-exec <$$.out
-read -r group || exit
-trap 'kill -TERM "-$group"; cat >/dev/null; exit 143' TERM
-cat
+exec 5<$$.out
+read -r group <&5 || exit
+trap 'kill -TERM "-$group"; cat <&5 >/dev/null; exit 143' TERM
+# A shell runs no trap while it has a command in the foreground.
+cat <&5 &
+wait $!

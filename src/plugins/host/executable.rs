@@ -18,7 +18,9 @@ pub fn run(module: &Module, arguments: &Fields, task: &Task<'_>, context: &Conte
         code = String::from_utf8_lossy(&code).replace(Module::ARGUMENTS_MARKER, &text).into_bytes();
     }
     let mut argv = interpreter(&code, task)?;
-    let made = context.run(&["mktemp", "-d"], None)?;
+    // The task's PATH is for the module, and may not lead to mktemp.
+    let environment: Vec<_> = context.environment.iter().filter(|(name, _)| name != "PATH").cloned().collect();
+    let made = Context { environment: &environment, ..*context }.run(&["mktemp", "-d"], None)?;
     if made.rc != 0 {
         return Err(Error::failed(format!(
             "cannot make a folder for the module: {}",

@@ -71,6 +71,17 @@ def without_secrets(text: str) -> str:
     return text
 
 
+def mask_warnings(module_class: Any) -> None:
+    """ansible-core masks a result's secret parameters everywhere but in its warnings."""
+    warn = module_class.warn
+
+    def masked(module: Any, warning: Any, *others: Any, **options: Any) -> None:
+        text = without_secrets(warning) if isinstance(warning, str) else warning
+        warn(module, text, *others, **options)
+
+    module_class.warn = masked
+
+
 def run_module(root: str, request: dict[str, Any]) -> int:
     os.environ.update(request["environment"])
     tempfile.tempdir = None
@@ -83,6 +94,7 @@ def run_module(root: str, request: dict[str, Any]) -> int:
     arguments = {"ANSIBLE_MODULE_ARGS": request["arguments"]}
     basic._ANSIBLE_ARGS = json.dumps(arguments).encode()
     basic._ANSIBLE_PROFILE = PROFILE
+    mask_warnings(basic.AnsibleModule)
     # A module needs these to start itself again under another interpreter.
     names = {"_module_fqn": request["module"], "_modlib_path": root}
     try:

@@ -10,10 +10,17 @@ const UNKNOWN_PARAMETER: &str = "Unsupported parameters for (";
 
 pub fn outcome(name: &str, exit: &Exit, context: &Context<'_>) -> Result<Outcome> {
     let (stdout, stderr) = (String::from_utf8_lossy(&exit.stdout), String::from_utf8_lossy(&exit.stderr));
-    let Some(mut fields) = first_object(&stdout) else {
-        let outcome = Outcome::failed(format!("the module `{name}` printed no result")).with("rc", exit.rc);
-        let outcome = outcome.with("module_stdout", &*stdout).with("module_stderr", &*stderr);
-        return Ok(outcome.with("stdout", stdout).with("stderr", stderr));
+    let mut fields = match first_object(&stdout) {
+        Some(Ok(fields)) => fields,
+        unread => {
+            let what = match unread {
+                Some(Err(cause)) => format!("a result that is not JSON in UTF-8 ({cause})"),
+                _ => "no result".to_owned(),
+            };
+            let outcome = Outcome::failed(format!("the module `{name}` printed {what}")).with("rc", exit.rc);
+            let outcome = outcome.with("module_stdout", &*stdout).with("module_stderr", &*stderr);
+            return Ok(outcome.with("stdout", stdout).with("stderr", stderr));
+        }
     };
     let mut flag = |name| {
         fields.shift_remove(name).filter(|value| !value.is_null()).map(|value| bool::from_argument(value) != Ok(false))
@@ -48,11 +55,11 @@ pub fn outcome(name: &str, exit: &Exit, context: &Context<'_>) -> Result<Outcome
 }
 
 /// The result starts a line. Anything before or after it is noise.
-fn first_object(text: &str) -> Option<Fields> {
+fn first_object(text: &str) -> Option<serde_json::Result<Fields>> {
     let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
     let mut candidates =
         starts.map(|at| text[at..].trim_start_matches([' ', '\t'])).filter(|rest| rest.starts_with('{'));
-    serde_json::Deserializer::from_str(candidates.next()?).into_iter().next()?.ok()
+    serde_json::Deserializer::from_str(candidates.next()?).into_iter().next()
 }
 
 fn one_or_many(value: &Value) -> &[Value] {

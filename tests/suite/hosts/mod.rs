@@ -2,6 +2,7 @@
 
 mod background;
 mod bootstrap;
+mod foreign;
 mod login;
 mod modules;
 mod nodes;
