@@ -39,6 +39,7 @@ const SUPPORTED: &[(&str, &str, &str)] = &[
     ("defaults", "force_handlers", "FORCE_HANDLERS"),
     ("defaults", "any_errors_fatal", "ANY_ERRORS_FATAL"),
     ("defaults", "private_role_vars", "PRIVATE_ROLE_VARS"),
+    ("defaults", "hash_behaviour", "HASH_BEHAVIOUR"),
     ("defaults", "no_log", "NO_LOG"),
     ("defaults", "vault_password_file", "VAULT_PASSWORD_FILE"),
     ("defaults", "vault_identity_list", "VAULT_IDENTITY_LIST"),
@@ -96,7 +97,6 @@ const WITHOUT_EFFECT: &[&str] = &[
 
 /// Settings that replace a part of Ansible, which change nothing if they name what is built in here.
 const HARMLESS_VALUES: &[(&str, &str)] = &[
-    ("hash_behaviour", "replace"),
     ("stdout_callback", "default"),
     ("fact_caching", "memory"),
     ("jinja2_extensions", "jinja2.ext.do"),
@@ -104,9 +104,6 @@ const HARMLESS_VALUES: &[(&str, &str)] = &[
     ("display_args_to_stdout", "false"),
     ("error_on_undefined_vars", "true"),
 ];
-
-/// Ignoring these would give variables other values than Ansible does.
-const REFUSED: &[&str] = &["hash_behaviour"];
 
 #[derive(Debug, Default)]
 pub struct Config {
@@ -133,7 +130,11 @@ impl Config {
         for (name, text) in variables {
             let Some(short) = name.strip_prefix("ANSIBLE_") else { continue };
             let key = SUPPORTED.iter().find(|(_, _, variable)| *variable == short).map(|(_, key, _)| *key);
-            config.add(key, &short.to_lowercase(), name, Setting { text: text.clone(), at: None })?;
+            config.add(key, &short.to_lowercase(), name, Setting { text: text.clone(), at: None });
+        }
+        let is_merge = |text: &str| matches!(text, "merge" | "replace").then_some(text == "merge");
+        if config.parsed("hash_behaviour", "`replace` or `merge`", is_merge)? == Some(true) {
+            crate::vars::merge_maps();
         }
         Ok(config)
     }
@@ -156,13 +157,13 @@ impl Config {
                 let text = text.split(" ;").next().unwrap_or(text).trim().to_owned();
                 let at = source.at(source.text.find(&format!("\n{name}")).map_or(0, |offset| offset + 1));
                 let label = format!("`{name}` in [{section}] of {}", source::display(file));
-                self.add(key, name, &label, Setting { text, at: Some(at) })?;
+                self.add(key, name, &label, Setting { text, at: Some(at) });
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, key: Option<&'static str>, name: &str, label: &str, setting: Setting) -> Result<()> {
+    fn add(&mut self, key: Option<&'static str>, name: &str, label: &str, setting: Setting) {
         let is_harmless = |(known, value): &(&str, &str)| {
             *known == name
                 && (setting.text == *value
@@ -171,13 +172,8 @@ impl Config {
         if let Some(key) = key {
             self.values.insert(key, setting);
         } else if !WITHOUT_EFFECT.iter().any(|part| name.contains(part)) && !HARMLESS_VALUES.iter().any(is_harmless) {
-            if REFUSED.contains(&name) {
-                let problem = Problem::new(format!("{label} is not supported, and variables would differ without it"));
-                return Err(setting.at.iter().fold(problem, Problem::at));
-            }
             self.unsupported.push(format!("{label} is not supported, and has no effect"));
         }
-        Ok(())
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {

@@ -1,6 +1,7 @@
 //! Variables as they were defined, and stacks of them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
 
@@ -9,11 +10,28 @@ use crate::source::Position;
 use crate::template::{Data, Value};
 use crate::yaml::{Entry, Node};
 
+static MERGES_MAPS: AtomicBool = AtomicBool::new(false);
+
+/// `hash_behaviour = merge`. As in Ansible, it holds for the whole process.
+pub fn merge_maps() {
+    MERGES_MAPS.store(true, Ordering::Relaxed);
+}
+
+pub fn merges_maps() -> bool {
+    MERGES_MAPS.load(Ordering::Relaxed)
+}
+
 #[derive(Debug, Clone)]
 pub struct Variable {
     pub data: Data,
     /// `None` for a value that the run made.
     pub at: Option<Position>,
+}
+
+impl Variable {
+    pub fn merged(&self, winner: &Self) -> Self {
+        Self { data: self.data.merged(&winner.data), at: winner.at.clone() }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -48,7 +66,11 @@ impl Vars {
 
     /// Adds `other`'s variables, which win.
     pub fn extend(&mut self, other: &Self) {
-        self.0.extend(other.0.iter().map(|(name, variable)| (Arc::clone(name), variable.clone())));
+        self.0.reserve(other.0.len());
+        for (name, new) in &other.0 {
+            let replace = |old: &mut Variable| *old = if merges_maps() { old.merged(new) } else { new.clone() };
+            self.0.entry(Arc::clone(name)).and_modify(replace).or_insert_with(|| new.clone());
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Variable)> {

@@ -9,7 +9,7 @@ use super::step::{Prepared, Step};
 use crate::files;
 use crate::playbook::builtin::IncludeVars;
 use crate::problem::{Problem, Result};
-use crate::template::{self, Data, Expression, Scope, Value};
+use crate::template::{self, Data, Scope, Value};
 use crate::vars::{Variable, Vars};
 use crate::yaml::{Entry, Kind, Node};
 
@@ -42,7 +42,7 @@ impl Step<'_> {
             whole = Node::map_of([(name.as_str(), whole)], &self.job.task.at);
         }
         if wanted.hash_behaviour.as_deref() == Some("merge") {
-            vars = self.merged_with_known(&vars)?;
+            vars = self.merged_with_known(&vars);
         }
         prepared.fact_hosts.iter().for_each(|host| host.vars.write().included.extend(&vars));
         if self.job.task.register.is_some() || self.result.no_log {
@@ -52,20 +52,12 @@ impl Step<'_> {
             .with("ansible_included_var_files", paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>()))
     }
 
-    fn merged_with_known(&self, loaded: &Vars) -> Result<Vars> {
-        let merge = Expression::compile(
-            "old | combine(new, recursive=true) if old is mapping and new is mapping else new",
-            &self.job.task.at,
-        )?;
+    fn merged_with_known(&self, loaded: &Vars) -> Vars {
         let mut merged = loaded.clone();
         for (name, new) in loaded.iter() {
-            let Some(old) = self.scope.defined(name) else { continue };
-            let mut both = Vars::default();
-            both.insert("old", old);
-            both.insert("new", new.clone());
-            merged.set(name, merge.evaluate(&self.scope.with_locals(both).shared())?);
+            self.scope.defined(name).inspect(|old| merged.insert(name, old.merged(new)));
         }
-        Ok(merged)
+        merged
     }
 }
 

@@ -15,7 +15,7 @@ use crate::files;
 use crate::playbook::{Setting, Task};
 use crate::problem::{Problem, Result};
 use crate::template::{self, Data, Scope, SharedScope, Value};
-use crate::vars::{Layers, Variable, Vars, is_password_name};
+use crate::vars::{Layers, Variable, Vars, is_password_name, merges_maps};
 
 #[derive(Clone)]
 pub struct Variables {
@@ -81,7 +81,15 @@ impl Variables {
 
     /// A variable that the user or a task defined.
     pub fn defined(&self, name: &str) -> Option<Variable> {
-        self.layers(&mut |_, vars| vars.variable(name).cloned())
+        if !merges_maps() {
+            return self.layers(&mut |_, vars| vars.variable(name).cloned());
+        }
+        let mut all = Vec::new();
+        self.layers(&mut |_, vars| {
+            all.extend(vars.variable(name).cloned());
+            None::<()>
+        });
+        all.into_iter().rev().reduce(|below, above| below.merged(&above))
     }
 
     /// Renders a keyword's value as a `T`. `omit` and null are no value.

@@ -70,6 +70,25 @@ impl Data {
         }
     }
 
+    /// Two maps merged at every depth, with nothing rendered. Anything else is replaced by `winner`.
+    pub fn merged(&self, winner: &Self) -> Self {
+        let (Some(mut entries), Some(winning)) = (self.entries(), winner.entries()) else { return winner.clone() };
+        for (key, data) in winning {
+            entries.entry(key).and_modify(|known| *known = known.merged(&data)).or_insert(data);
+        }
+        Self(Inner::Map(Arc::new(entries)))
+    }
+
+    fn entries(&self) -> Option<IndexMap<Value, Self>> {
+        match &self.0 {
+            Inner::Map(entries) => Some(IndexMap::clone(entries)),
+            Inner::Plain(map) if value::is_map(map) => {
+                Some(value::entries(map).ok()?.into_iter().map(|(key, value)| (key, Self::plain(value))).collect())
+            }
+            _ => None,
+        }
+    }
+
     /// Every syntax error, and every filter, test or lookup that does not exist.
     pub fn check(&self) -> Vec<Problem> {
         let mut problems = Vec::new();

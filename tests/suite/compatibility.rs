@@ -30,7 +30,7 @@ fn an_unsupported_setting_is_named() {
     let test =
         Test::tasks("- ping:").file("ansible.cfg", "[defaults]\nfact_caching = jsonfile\ncallbacks_enabled = timer\n");
     test.run("play.yml").succeeds().says("`fact_caching`").says("`callbacks_enabled`");
-    test.env("ANSIBLE_HASH_BEHAVIOUR", "merge").run("play.yml").exits(1).says("ANSIBLE_HASH_BEHAVIOUR");
+    test.env("ANSIBLE_HASH_BEHAVIOUR", "blend").run("play.yml").exits(1).says("`replace` or `merge`");
 }
 
 #[test]

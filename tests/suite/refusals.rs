@@ -142,7 +142,6 @@ fn imports_and_includes_cannot_go_round_for_ever() {
 fn an_unsupported_setting_is_named() {
     let test = Test::tasks("- ping:").file("ansible.cfg", "[defaults]\nnocows = 1\nfact_caching = jsonfile\n");
     test.run("play.yml").succeeds().says("`fact_caching`").never_says("nocows");
-    test.sh("ANSIBLE_HASH_BEHAVIOUR=merge strictplay play.yml").exits(1).says("ANSIBLE_HASH_BEHAVIOUR");
 }
 
 #[test]

@@ -1,0 +1,1 @@
+settings: {included: 1, last: included, list: [included], deep: {included: "{{ 1 + 1 }}"}}

@@ -1,0 +1,1 @@
+settings: {role: 1, last: role, list: [role], deep: {role: "{{ 1 + 1 }}"}}
