@@ -26,7 +26,7 @@ impl Interrupt {
 /// News from work that is still running.
 #[derive(Debug, Clone, Copy)]
 pub enum Progress<'a> {
-    /// A process began. `handle` lets [`Host::is_alive`](crate::Host::is_alive) find it after this one has died.
+    /// A process began. `handle` lets [`Host::find_process`](crate::Host::find_process) find it after this one has died.
     Started { handle: &'a str },
     /// A piece of a process's output, cut anywhere.
     Output { stderr: bool, bytes: &'a [u8] },

@@ -204,10 +204,8 @@ impl Step<'_> {
             };
             let host = run.connection(&on.target()?)?;
             // If the host cannot be asked, the step itself will find it unreachable.
-            let is_alive =
-                |handle: &&String| host.is_alive(handle, &Watch::quiet(&run.setup.interrupt)).unwrap_or(false);
-            if let Some(handle) = old.processes.iter().find(is_alive) {
-                let pid = handle.split(|letter: char| !letter.is_ascii_digit()).next().unwrap_or(handle);
+            let find = |handle: &String| host.find_process(handle, &Watch::quiet(&run.setup.interrupt)).ok()?;
+            if let Some(pid) = old.processes.iter().find_map(find) {
                 let problem = Problem::new(format!(
                     "the task that was cut off is still running on {}, as process {pid}",
                     on.host.name

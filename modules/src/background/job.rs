@@ -115,7 +115,7 @@ impl Job {
         }
         let description: Description = self.load("description", context)?;
         // In this order, a job that ends between the two questions is not taken for lost.
-        let is_alive = context.host.is_alive(&description.supervisor, &context.watch)?;
+        let is_alive = context.host.find_process(&description.supervisor, &context.watch)?.is_some();
         match String::from_utf8_lossy(&context.read(&self.path("status"))?).trim().parse() {
             Ok(rc) => self.judge(rc, description, context).map(State::Ended),
             Err(_) if is_alive => Ok(State::Running(command_line(&description.cmd))),

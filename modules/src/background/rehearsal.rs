@@ -71,8 +71,8 @@ impl Host for Stage {
         self.host.apply(changes, watch)
     }
 
-    fn is_alive(&self, handle: &str, watch: &Watch<'_>) -> Result<bool> {
-        self.host.is_alive(handle, watch)
+    fn find_process(&self, handle: &str, watch: &Watch<'_>) -> Result<Option<i32>> {
+        self.host.find_process(handle, watch)
     }
 
     fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>> {

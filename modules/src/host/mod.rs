@@ -30,8 +30,8 @@ pub trait Host: Send + Sync {
     /// Runs a process to its end. When `watch` says stop, the whole process group is ended.
     fn run(&self, process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit>;
 
-    /// Whether the process that [`Progress::Started`](crate::Progress::Started) announced is still running.
-    fn is_alive(&self, handle: &str, watch: &Watch<'_>) -> Result<bool>;
+    /// The id of the process that [`Progress::Started`](crate::Progress::Started) announced, if it is still running.
+    fn find_process(&self, handle: &str, watch: &Watch<'_>) -> Result<Option<i32>>;
 
     /// Costs nothing once the host has been used.
     fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>>;

@@ -68,14 +68,32 @@ pub(crate) fn handle_of(stat: &str) -> Option<String> {
     Some(format!("{id}:{}", fields.nth(18)?))
 }
 
-/// The process id in a handle, which is also that of its group.
-pub(super) fn id_in(handle: &str) -> Option<i32> {
-    handle.split(':').next()?.parse().ok().filter(|id| *id > 1)
+/// Ends a handle that stands for the named process's child.
+pub(super) const CHILD: &str = ":child";
+
+/// The process id at the start of a handle, or of a line of `/proc/PID/stat`.
+pub(super) fn id_in(text: &str) -> Option<i32> {
+    text.split([':', ' ']).next()?.parse().ok().filter(|id| *id > 1)
+}
+
+/// The running process that `handle` stands for, among lines of `/proc/PID/stat`.
+pub(super) fn named_in(stats: &str, handle: &str) -> Option<i32> {
+    let parent = handle.strip_suffix(CHILD);
+    let named = stats.lines().find(|stat| handle_of(stat).as_deref() == parent.or(Some(handle))).and_then(id_in)?;
+    let is_child = |stat: &&str| number_after_name(stat, 1) == Some(named) && handle_of(stat).is_some();
+    if parent.is_some() { stats.lines().find(is_child).and_then(id_in) } else { Some(named) }
+}
+
+pub(super) fn group_of(stat: &str) -> Option<i32> {
+    number_after_name(stat, 2).filter(|group| *group > 1)
+}
+
+fn number_after_name(stat: &str, index: usize) -> Option<i32> {
+    stat.rsplit_once(") ")?.1.split(' ').nth(index)?.parse().ok()
 }
 
 /// Whether a line of `/proc/PID/stat` is that of a running member of a process group.
 /// Zombies do not count: in a container, nothing may ever collect them.
 pub(super) fn runs_in_group(stat: &str, group: i32) -> bool {
-    let own_group = stat.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(2)?.parse().ok());
-    own_group == Some(group) && handle_of(stat).is_some()
+    group_of(stat) == Some(group) && handle_of(stat).is_some()
 }

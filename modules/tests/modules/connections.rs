@@ -43,8 +43,8 @@ fn a_failed_login_has_the_words_of_ssh() {
 fn a_lost_connection_is_not_retried_and_the_next_use_reconnects() {
     let server = Sshd::start();
     let bench = Bench::on(server.host());
-    // The parent of the session's shell is the server's process for this connection.
-    let script = "echo ran >>@/log; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat); sleep 1";
+    // Above the worker and its keeper is the server's process for this connection.
+    let script = "echo ran >>@/log; up() { cut -d' ' -f4 /proc/$1/stat; }; kill -9 $(up $(up $PPID)); sleep 1";
     assert_unreachable(bench.try_run("shell", json!({"cmd": script})).map(|_| String::new()), "outcome is unknown");
     assert_eq!(bench.run("command", json!({"cmd": "cat @/log"})).text("stdout"), Some("ran"));
 }

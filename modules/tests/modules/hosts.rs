@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use strictplay_modules::host::{Exit, Process};
+use strictplay_modules::host::{Algorithm, Exit, Process};
 use strictplay_modules::{Error, Interrupt, Progress, Result, Watch};
 
 use crate::harness::Bench;
@@ -38,6 +38,8 @@ on_each_host!(
     output_is_live_and_an_interrupt_ends_the_whole_group,
     a_second_interrupt_kills_what_ignores_term,
     a_noisy_daemon_lives_on_and_disturbs_nothing,
+    a_quiet_daemon_outlives_the_end_of_a_later_group,
+    small_files_have_true_checksums,
     endless_output_fails_the_task,
     odd_names_and_binary_content_are_copied_whole,
     a_replaced_file_keeps_its_mode_and_a_refused_one_stays,
@@ -115,7 +117,7 @@ fn interrupt_on_output(bench: &Bench, script: &str, count: usize) -> String {
     let progress = |progress: Progress<'_>| match progress {
         Progress::Started { handle } => *announced.lock().unwrap() = handle.to_owned(),
         _ => {
-            assert!(bench.host.is_alive(&announced.lock().unwrap(), &Watch::brief(&calm)).unwrap());
+            assert!(bench.host.find_process(&announced.lock().unwrap(), &Watch::brief(&calm)).unwrap().is_some());
             (0..count).for_each(|_| interrupt.raise());
         }
     };
@@ -128,7 +130,7 @@ fn output_is_live_and_an_interrupt_ends_the_whole_group(bench: &Bench) {
     let script = "trap 'sleep 0.2; touch cleaned; exit' TERM; sleep 60 & echo $! >id; echo going; wait";
     let handle = interrupt_on_output(bench, script, 1);
     assert!(bench.path("cleaned").exists() && !is_running(bench, "id"));
-    assert!(!bench.host.is_alive(&handle, &Watch::brief(&Interrupt::default())).unwrap());
+    assert_eq!(bench.host.find_process(&handle, &Watch::brief(&Interrupt::default())).unwrap(), None);
     assert_eq!(sh(bench, "echo again").stdout, b"again\n");
 }
 
@@ -146,6 +148,25 @@ fn a_noisy_daemon_lives_on_and_disturbs_nothing(bench: &Bench) {
     std::thread::sleep(Duration::from_millis(200));
     fs::write(bench.path("stop"), "").unwrap();
     eventually("the daemon reaches its end", || bench.path("lived").exists());
+}
+
+fn a_quiet_daemon_outlives_the_end_of_a_later_group(bench: &Bench) {
+    sh(bench, "sleep 60 >/dev/null 2>&1 & echo $! >id");
+    assert_eq!(sh(bench, "kill 0").rc, -15);
+    interrupt_on_output(bench, "echo going; sleep 60", 1);
+    assert!(is_running(bench, "id"));
+    sh(bench, "kill $(cat id)");
+}
+
+fn small_files_have_true_checksums(bench: &Bench) {
+    let every_byte: Vec<u8> = (1..=255).collect();
+    let contents: [&[u8]; 8] =
+        [b"", b"\n\n", b" a\\\n\tb ", b"=//\n.\n", b"a\0b", "é€\n".as_bytes(), b"\xe2\n\x81\x01\x7f\xff", &every_byte];
+    for content in contents {
+        fs::write(bench.path("file"), content).unwrap();
+        let found = &bench.run("stat", json!({"path": "@/file"})).fields["stat"];
+        assert_eq!(found["checksum"], Algorithm::Sha1.digest(content).unwrap(), "{content:?}");
+    }
 }
 
 fn endless_output_fails_the_task(bench: &Bench) {

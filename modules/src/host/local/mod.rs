@@ -23,8 +23,8 @@ impl Host for Local {
         spawn::run(process, watch)
     }
 
-    fn is_alive(&self, handle: &str, _watch: &Watch<'_>) -> Result<bool> {
-        Ok(spawn::is_alive(handle))
+    fn find_process(&self, handle: &str, _watch: &Watch<'_>) -> Result<Option<i32>> {
+        Ok(spawn::find(handle))
     }
 
     fn account(&self, _watch: &Watch<'_>) -> Result<Arc<Account>> {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use crate::host::pipes::Pipes;
-use crate::host::process::{GRACE, handle_of, id_in, runs_in_group};
+use crate::host::process::{GRACE, handle_of, id_in, named_in, runs_in_group};
 use crate::host::{Exit, Process};
 use crate::{Error, Progress, Result, Watch};
 
@@ -41,13 +41,17 @@ pub fn run(process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit> {
     exit
 }
 
-pub fn is_alive(announced: &str) -> bool {
-    let Some(id) = id_in(announced) else { return false };
+pub fn find(announced: &str) -> Option<i32> {
+    let id = id_in(announced)?;
     if cfg!(target_os = "linux") {
-        handle(id).is_some_and(|handle| handle == announced)
+        named_in(&stat_lines().ok()?, announced)
     } else {
-        Pid::from_raw(id).is_some_and(|group| test_kill_process_group(group).is_ok())
+        test_kill_process_group(Pid::from_raw(id)?).ok().map(|()| id)
     }
+}
+
+fn stat_lines() -> io::Result<String> {
+    Ok(std::fs::read_dir("/proc")?.flatten().filter_map(|entry| stat_line(entry.file_name().display())).collect())
 }
 
 fn handle(id: i32) -> Option<String> {
@@ -151,9 +155,6 @@ fn end_group(child: &mut Child, pipes: &mut Pipes, watch: &Watch<'_>) {
 }
 
 fn has_members(group: Pid) -> bool {
-    let is_member = |line: String| runs_in_group(&line, group.as_raw_nonzero().get());
-    test_kill_process_group(group).is_ok()
-        && std::fs::read_dir("/proc").map_or(true, |processes| {
-            processes.flatten().filter_map(|entry| stat_line(entry.file_name().display())).any(is_member)
-        })
+    let is_member = |stat: &str| runs_in_group(stat, group.as_raw_nonzero().get());
+    test_kill_process_group(group).is_ok() && stat_lines().map_or(true, |stats| stats.lines().any(is_member))
 }

@@ -2,10 +2,10 @@
 
 use std::io::{Read, Write};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::session::Event;
-use super::{Remote, Reply, path_word, print, stream};
+use super::{Remote, Reply, exchange, path_word, print, stream, with_end};
 use crate::host::{Change, FileKind, Metadata, Probe};
 use crate::{Error, Result, Watch, quote};
 
@@ -15,14 +15,21 @@ const CHUNK_BYTES: u64 = 256 << 10;
 
 pub fn stat(host: &Remote, path: &str, probe: Probe, watch: &Watch<'_>) -> Result<Option<Metadata>> {
     let program = probe.checksum.map(|algorithm| format!("{}sum", algorithm.as_str())).unwrap_or_default();
-    let script = format!("sp_stat {} '{}' '{program}'", path_word(path), if probe.follow { "-L" } else { "" });
-    let output = host.ask(&script, watch)?.or_fail(|| format!("examine {path}"))?;
-    let output = String::from_utf8_lossy(&output);
-    let Some((entry, extra)) = output.split_once("//\n") else { return Ok(None) };
-    let (_, mut found) = parse(entry)?;
-    match extra.strip_suffix('\n') {
-        Some(target) if found.is_link() => found.target = Some(target.to_owned()),
-        sum => found.checksum = sum.and_then(|line| line.split(' ').next()).map(str::to_owned),
+    let follow = if probe.follow { "-L" } else { "" };
+    let request = format!("sp_stat {} '{follow}' '{program}' || sp_end 1", path_word(path));
+    let reply = host.with_session(watch, |session| exchange(session, &request, watch))?;
+    let output = reply.or_fail(|| format!("examine {path}"))?;
+    if output.is_empty() {
+        return Ok(None);
+    }
+    let (entry, extra) = output.split_at(memchr::memmem::find(&output, b"//").unwrap_or(output.len()));
+    let (_, mut found) = parse(&String::from_utf8_lossy(entry))?;
+    let extra = extra.get(2..).unwrap_or_default();
+    let text = String::from_utf8_lossy(extra);
+    match extra {
+        _ if found.is_link() => found.target = text.strip_suffix('\n').map(str::to_owned),
+        [b'=', content @ ..] => found.checksum = probe.checksum.and_then(|algorithm| algorithm.digest(content).ok()),
+        _ => found.checksum = text.split_once(' ').map(|(sum, _)| sum.to_owned()),
     }
     Ok(Some(found))
 }
@@ -37,20 +44,20 @@ pub fn list(host: &Remote, path: &str, watch: &Watch<'_>) -> Result<Vec<(String,
 
 /// One entry in `sp_format`, and the name after it.
 fn parse(entry: &str) -> Result<(String, Metadata)> {
-    let fields: Vec<&str> = entry.splitn(18, '|').collect();
+    let fields: Vec<&str> = entry.splitn(15, '|').collect();
     let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
     let name = |index: usize| fields.get(index).filter(|name| **name != "UNKNOWN").map(|name| (*name).to_owned());
-    // Only the long form of a time has the fraction.
+    // BusyBox gives no fraction.
     let time = |index: usize| {
-        let fraction = fields.get(index + 3)?.split(['.', ' ']).nth(2).and_then(|digits| digits.parse().ok());
-        Some(Timestamp::new(fields.get(index)?.parse().ok()?, fraction.unwrap_or(0)).unwrap_or_default())
+        let since_epoch: SignedDuration = format!("{}s", fields.get(index)?).parse().ok()?;
+        Some(Timestamp::from_duration(since_epoch).unwrap_or_default())
     };
     let read = || {
-        let mode = u32::from_str_radix(fields.first()?, 16).ok()?;
+        let mode = u32::from_str_radix(fields.get(1)?, 16).ok()?;
         let found = Metadata {
             kind: FileKind::of(mode),
             mode: mode & 0o7777,
-            size: number(1)?,
+            size: number(0)?,
             uid: number(2)?.try_into().ok()?,
             gid: number(3)?.try_into().ok()?,
             links: number(4)?,
@@ -61,20 +68,20 @@ fn parse(entry: &str) -> Result<(String, Metadata)> {
             accessed: time(9)?,
             modified: time(10)?,
             status_changed: time(11)?,
-            owner: name(15),
-            group: name(16),
+            owner: name(12),
+            group: name(13),
             target: None,
             checksum: None,
         };
-        Some((fields.get(17)?.trim_start_matches("./").to_owned(), found))
+        Some((fields.get(14)?.trim_start_matches("./").to_owned(), found))
     };
     read().ok_or_else(|| Error::failed(format!("cannot understand the host's `stat`, which printed: {entry}")))
 }
 
 pub fn read(host: &Remote, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) -> Result<()> {
     let write = |bytes: Vec<u8>| sink.write_all(&bytes).map_err(|cause| Error::io("read", path, &cause));
-    let failure =
-        host.with_session(watch, |session| stream(session, &format!("cat {}", path_word(path)), watch, write))?;
+    let failure = host
+        .with_session(watch, |session| stream(session, &with_end(&format!("cat {}", path_word(path))), watch, write))?;
     Reply { failure, ..Reply::default() }.or_fail(|| format!("read {path}")).map(drop)
 }
 

@@ -1,10 +1,11 @@
-//! Opens a session: ssh, then sudo or su, then the functions of `session.sh`.
+//! Opens a session: ssh, then sudo or su, then a worker.
 
 use std::process::Command;
 use std::time::Instant;
 
 use super::session::{Event, Session};
 use super::ssh::{self, LOGIN_TIME};
+use super::worker;
 use crate::host::{Account, Escalation, Target};
 use crate::{Error, Result, Watch, paths, quote, split_words};
 
@@ -20,31 +21,9 @@ pub fn open(target: &Target, watch: &Watch<'_>) -> Result<(Session, Account)> {
     if let Some(escalation) = &target.escalation {
         escalate(&mut session, escalation, &public_mark, watch)?;
     }
-    let mark = paths::random_name() + &paths::random_name();
-    session.use_mark(&mark);
-    let functions = include_str!("session.sh").lines().filter(|line| !line.trim_start().starts_with('#'));
-    let functions = functions.collect::<Vec<_>>().join("\n");
-    session.request(&format!(
-        "sp_mark={mark}\n{functions}\nsp_open && sp_say account && umask && cat /proc/$$/environ; sp_end $?"
-    ));
-    let mut description = Vec::new();
-    let answer = session.answer(watch, |_, event| {
-        match event {
-            Event::Message { .. } => description.clear(),
-            Event::Output { stderr: false, bytes } => description.extend(bytes),
-            _ => {}
-        }
-        Ok(())
-    })?;
-    if answer.status != 0 {
-        let cause = session.last_words();
-        return Err(Error::Unreachable(format!("the host needs /proc and a writable temporary folder: {cause}")));
-    }
-    let description = String::from_utf8_lossy(&description);
-    let (umask, variables) = description.split_once('\n').unwrap_or_default();
-    let variables = variables.split('\0').filter_map(|variable| variable.split_once('='));
-    let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    Ok((session, Account { environment, umask: u32::from_str_radix(umask, 8).unwrap_or(0o022) }))
+    session.use_mark(&(paths::random_name() + &paths::random_name()));
+    let account = worker::start(&mut session, watch)?;
+    Ok((session, account))
 }
 
 /// The words that run `script` as the other user. Both programs read a password from stdin.

@@ -7,13 +7,14 @@ mod gate;
 mod login;
 mod session;
 mod ssh;
+mod worker;
 
 use std::io::{Read, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::gate::Gate;
 use self::session::{Event, Session};
-use super::process::{handle_of, id_in};
+use super::process::{CHILD, id_in, named_in};
 use super::{Account, Change, Connection, Exit, Host, Local, Metadata, Probe, Process, Target};
 use crate::{Error, Result, Watch};
 
@@ -94,25 +95,34 @@ impl Remote {
 }
 
 fn ask(session: &mut Session, script: &str, watch: &Watch<'_>) -> Result<Reply> {
+    exchange(session, &with_end(script), watch)
+}
+
+fn with_end(script: &str) -> String {
+    format!("{{ {script}\n}} </dev/null; sp_end $?")
+}
+
+/// `request` ends its own answer.
+fn exchange(session: &mut Session, request: &str, watch: &Watch<'_>) -> Result<Reply> {
     let mut stdout = Vec::new();
-    let failure = stream(session, script, watch, |bytes| {
+    let failure = stream(session, request, watch, |bytes| {
         stdout.extend(bytes);
         Ok(())
     })?;
     Ok(Reply { stdout, failure })
 }
 
-/// Runs `script` in the session's own shell, and returns its stderr if it fails.
+/// Runs `request` in the session's own shell, and returns its stderr if it fails.
 fn stream(
     session: &mut Session,
-    script: &str,
+    request: &str,
     watch: &Watch<'_>,
     mut sink: impl FnMut(Vec<u8>) -> Result<()>,
 ) -> Result<Option<String>> {
-    if script.contains('\0') {
+    if request.contains('\0') {
         return Err(Error::failed("a path cannot hold a NUL character"));
     }
-    session.request(&format!("{{ {script}\n}} </dev/null; sp_end $?"));
+    session.request(request);
     let answer = session.answer(watch, |_, event| match event {
         Event::Output { stderr: false, bytes } => sink(bytes),
         _ => Ok(()),
@@ -125,10 +135,11 @@ impl Host for Remote {
         command::run(self, process, watch)
     }
 
-    fn is_alive(&self, handle: &str, watch: &Watch<'_>) -> Result<bool> {
-        let Some(id) = id_in(handle) else { return Ok(false) };
-        let stat = self.ask(&format!("cat /proc/{id}/stat"), watch)?.stdout;
-        Ok(handle_of(&String::from_utf8_lossy(&stat)).is_some_and(|current| current == handle))
+    fn find_process(&self, handle: &str, watch: &Watch<'_>) -> Result<Option<i32>> {
+        let Some(id) = id_in(handle) else { return Ok(None) };
+        let ids = if handle.ends_with(CHILD) { "[0-9]*".to_owned() } else { id.to_string() };
+        let stats = self.ask(&format!("cat /proc/{ids}/stat"), watch)?.stdout;
+        Ok(named_in(&String::from_utf8_lossy(&stats), handle))
     }
 
     fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>> {

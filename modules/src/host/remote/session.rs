@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::decoder::{Decoder, Piece};
+use super::worker::Worker;
 use crate::host::pipes::Pipes;
 use crate::{Error, Result, Watch};
 
@@ -31,11 +32,13 @@ pub enum Event {
 #[derive(Default)]
 pub struct Answer {
     pub status: i32,
-    /// A daemon holds the command's pipes.
-    pub is_held: bool,
+    /// The command may have left a process in its group, or one that holds its pipes.
+    pub has_leftovers: bool,
 }
 
 pub struct Session {
+    pub worker: Worker,
+    mark: String,
     child: Option<Child>,
     is_ssh: bool,
     pipes: Pipes,
@@ -57,6 +60,8 @@ impl Session {
         let mut child = command.spawn().map_err(failed)?;
         Ok(Self {
             pipes: Pipes::of(&mut child).map_err(failed)?,
+            worker: Worker::default(),
+            mark: mark.to_owned(),
             child: Some(child),
             is_ssh,
             decoders: [Decoder::new(mark), Decoder::new(mark)],
@@ -70,6 +75,11 @@ impl Session {
 
     pub fn use_mark(&mut self, mark: &str) {
         self.decoders = [Decoder::new(mark), Decoder::new(mark)];
+        mark.clone_into(&mut self.mark);
+    }
+
+    pub fn mark(&self) -> &str {
+        &self.mark
     }
 
     /// Whether it can take a request. An idle connection may have been closed since its last one.
@@ -131,9 +141,12 @@ impl Session {
             match self.next(watch)? {
                 Event::Closed => return Err(self.loss()),
                 Event::Message { stderr: true, .. } => has_stderr_ended = true,
+                Event::Message { text, .. } if text == "done" => {
+                    (answer, has_stderr_ended) = (Some(Answer::default()), true);
+                }
                 Event::Message { text, .. } if text.starts_with("end ") => {
                     let status = text.split(' ').nth(1).and_then(|word| word.parse().ok()).unwrap_or(1);
-                    answer = Some(Answer { status, is_held: text.ends_with("held") });
+                    answer = Some(Answer { status, has_leftovers: text.ends_with("leftovers") });
                 }
                 // What follows the end is a daemon's.
                 Event::Output { stderr, .. } if if stderr { has_stderr_ended } else { answer.is_some() } => {}

@@ -1,0 +1,108 @@
+# The functions of the shell that reads the requests. `keeper.sh` starts it, and says what its descriptors are.
+#
+# Commands run in this shell's process group, as a group for each would cost a program's start. So a signal to the
+# group must not end this shell, and a command that leaves a process behind makes the controller replace it.
+trap : HUP INT QUIT TERM USR1 USR2 ALRM
+
+# The last field of this file is the newest process id.
+sp_count() { read -r sp_x sp_x sp_x sp_x sp_newest </proc/loadavg; }
+
+# A name for the session of process $1, or nothing on some kernels. The shell reads byte by byte, and `stat` is long.
+sp_session_of() { sp_session=; read -r sp_session sp_x </proc/$1/autogroup; }
+sp_session_of $$ 2>/dev/null
+sp_own_session=$sp_session
+
+# Whether a process that began after process $1 may be in this group, or hold the pipes. When in doubt, it says yes.
+sp_has_leftovers() {
+    sp_id=$1
+    sp_count
+    [ "$sp_newest" -gt "$1" ] || return 0
+    while [ "$sp_id" -lt "$sp_newest" ]; do
+        [ $((sp_newest - $1)) -lt 300 ] || return 0
+        sp_id=$((sp_id + 1))
+        if [ -d /proc/$sp_id ]; then
+            [ -r /proc/$sp_id/fd ] || [ ! -d /proc/$sp_id ] || return 0
+            sp_session_of $sp_id
+            [ "$sp_session" != "$sp_own_session" ] || return 0
+            for sp_x in 1 2 3 4 10 11; do
+                sp_x=/proc/$sp_id/fd/$sp_x
+                [ $sp_x -ef /proc/self/fd/5 ] || [ $sp_x -ef /proc/self/fd/6 ] && return 0
+            done
+        fi
+        [ "$sp_id" -lt "$sp_newest" ] || sp_count
+    done
+    return 1
+}
+
+# Ends the answer to a command that had status $1, behind its output. File 9 holds the shell's notice of a signal.
+sp_ran() {
+    [ "$1" -gt 128 ] && [ -s /proc/self/fd/9 ] && set -- $((128 - $1))
+    sp_has_leftovers "$sp_newest" 2>/dev/null && set -- "$1" leftovers
+    sp_end "$@" >&5 2>&6
+}
+
+sp_format='%s|%f|%u|%g|%h|%i|%d|%b|%o|%.9X|%.9Y|%.9Z|%U|%G|'
+
+# Puts the first line that a program prints in `sp_line`. Unlike `$(...)`, it needs no copy of this shell.
+sp_capture() {
+    "$@" >&7
+    set -- $?
+    printf '\n.\n' >&7
+    IFS= read -r sp_line <&7
+    while read -r sp_x <&7 && [ "$sp_x" != . ]; do :; done
+    return "$1"
+}
+
+# SIZE. Puts `=` and stdin in `sp_line`, if the shell can read it sooner than a program would start.
+sp_read_small() {
+    [ "$1" -le 512 ] || return
+    sp_line==
+    while IFS= read -r sp_x; do sp_line="$sp_line$sp_x
+"; done
+    sp_line=$sp_line$sp_x
+    # The shell drops a NUL, and may count characters.
+    [ ${#sp_line} = $(($1 + 1)) ]
+}
+
+# PATH, then -L or nothing, then a checksum program or nothing. Prints nothing if nothing is there.
+# After the entry and `//` comes a link's text, or `=` and the content, or the checksum.
+# The end of the answer travels in the same packet.
+sp_stat() {
+    sp_entry= sp_line=
+    if [ -z "$2" ] && [ -L "$1" ]; then
+        sp_capture stat -c "$sp_format//" "$1" && printf %s "$sp_line" && readlink "$1" || return
+        sp_line=
+    elif [ -e "$1" ]; then
+        sp_capture stat $2 -c "$sp_format//" "$1" || return
+        sp_entry=$sp_line sp_line=
+        if [ -n "$3" ] && [ -f "$1" ] && [ -r "$1" ]; then
+            sp_read_small "${sp_entry%%|*}" <"$1" || sp_capture "$3" <"$1" || return
+        fi
+    else
+        # A closed folder must not pass for an empty one.
+        sp_x=$1
+        while [ "$sp_x" != "${sp_x%/*}" ] && sp_x=${sp_x%/*} && [ ! -e "$sp_x" ]; do :; done
+        if [ -d "$sp_x" ] && [ ! -x "$sp_x" ]; then echo 'Permission denied' >&2; return 1; fi
+    fi
+    sp_done "$sp_entry$sp_line"
+}
+
+# A name cannot hold `/`, so `//` ends an entry.
+sp_list() (
+    [ -r "$1" ] || [ ! -d "$1" ] || { echo 'Permission denied' >&2; exit 1; }
+    CDPATH= cd -P "$1" || exit
+    set --
+    for sp_x in ./* ./.[!.]* ./..?*; do
+        [ -e "$sp_x" ] || [ -L "$sp_x" ] || continue
+        set -- "$@" "$sp_x"
+        [ $# -lt 200 ] || { stat -c "$sp_format%n//" "$@"; set --; }
+    done
+    # An entry may have gone in the meantime, but `stat` itself must work.
+    [ $# -eq 0 ] || stat -c "$sp_format%n//" "$@" || [ $? -eq 1 ]
+)
+
+# PATH and SIZE. The content follows on stdin. After a failure the shell ends, or it would run the rest as commands.
+sp_receive() {
+    sp_say ready
+    head -c "$2" >>"$1" || { sp_end 1; exit; }
+}
