@@ -63,22 +63,26 @@ impl Attributes {
     /// Creates the folder `path` and its missing parents, each with these attributes. Returns whether any was missing.
     pub fn make_directories(&self, path: &str, context: &Context<'_>) -> Result<bool> {
         match context.stat(path, true)? {
-            Some(found) if found.is_directory() => return Ok(false),
-            Some(_) => return Err(Error::failed(format!("{path} exists and is not a folder"))),
-            None if paths::parent(path) == path => {}
-            None => _ = self.make_directories(paths::parent(path), context)?,
+            Some(found) if found.is_directory() => Ok(false),
+            Some(_) => Err(Error::failed(format!("{path} exists and is not a folder"))),
+            None => self.make_missing_directory(path, context).map(|()| true),
+        }
+    }
+
+    pub(super) fn make_missing_directory(&self, path: &str, context: &Context<'_>) -> Result<()> {
+        if paths::parent(path) != path {
+            self.make_directories(paths::parent(path), context)?;
         }
         if context.check_mode {
-            return Ok(true);
+            return Ok(());
         }
         // Closed from the start, if it is to be closed.
         let mode = if let Some(Mode::Bits(bits)) = self.mode { bits & 0o777 | 0o700 } else { 0o777 };
         let made = context.apply(&[Change::MakeDirectory { path, mode }]);
         // Another host's task may have made it in the meantime.
         match context.stat(path, true)? {
-            Some(found) if found.is_directory() => self.enforce(path, &found, &mut Outcome::default(), context)?,
-            _ => made?,
+            Some(found) if found.is_directory() => self.enforce(path, &found, &mut Outcome::default(), context),
+            _ => made,
         }
-        Ok(true)
     }
 }

@@ -66,14 +66,17 @@ impl Module for File {
                 found.as_ref().map_or(Ok(false), |_| context.apply(&[Change::Remove { path }]).map(|()| true))?
             }
             State::Directory if found.as_ref().is_some_and(Metadata::is_directory) => false,
+            State::Directory if found.is_none() => {
+                self.attributes.make_missing_directory(path, context).map(|()| true)?
+            }
             State::Directory => self.attributes.make_directories(&self.resolve(path, context)?, context)?,
+            State::File if found.as_ref().is_some_and(Metadata::is_file) => false,
             State::File => self.require_file(path, context).map(|()| false)?,
             State::Touch => found.is_none() && self.create_empty(path, context)?,
             State::Link | State::Hard => {
                 self.link(path, found.as_ref(), state == State::Hard, &mut outcome, context)?
             }
         };
-        outcome.changed |= is_made;
         if is_made && context.diff {
             let [before, after] =
                 [describe::state(found.as_ref()), state.as_str()].map(|state| format!("state: {state}\n"));
@@ -81,7 +84,7 @@ impl Module for File {
         }
         outcome.set(if matches!(state, State::Link | State::Hard | State::Touch) { "dest" } else { "path" }, &*given);
         if state == State::Absent {
-            return Ok(outcome.with("state", "absent"));
+            return Ok(Outcome { changed: is_made, ..outcome }.with("state", "absent"));
         }
         let mut found = if is_made { context.stat(path, false)? } else { found };
         if let Some(found) = found.as_ref().filter(|_| !(is_made && context.check_mode)) {
@@ -90,6 +93,7 @@ impl Module for File {
         if outcome.changed {
             found = context.stat(path, false)?;
         }
+        outcome.changed |= is_made;
         Ok(describe::summary(outcome, found.as_ref()))
     }
 

@@ -110,12 +110,16 @@ impl Replacement {
     fn commit(&self, temporary: &str, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Outcome> {
         let umask = context.host.account(&context.watch)?.umask;
         let unowned = Metadata { mode: 0o666 & !umask, uid: u32::MAX, gid: u32::MAX, ..Metadata::default() };
-        if let Some(found) = found {
-            keep_owner(temporary, found, context)?;
-        }
         let mode = self.attributes.new_mode(found.unwrap_or(&unowned), context)?;
-        let owner = self.attributes.new_owner(temporary, &unowned);
-        context.apply(&owner.into_iter().chain([Change::SetMode { path: temporary, mode }]).collect::<Vec<_>>())?;
+        let mut changes = Vec::from_iter(found.map(|found| keep_owner(temporary, found)));
+        changes.extend(self.attributes.new_owner(temporary, &unowned));
+        changes.push(Change::SetMode { path: temporary, mode });
+        let rename = Change::Rename { from: temporary, path };
+        if self.validate.is_none() && !self.backup && !self.attributes.unsafe_writes {
+            changes.push(rename);
+            return context.apply(&changes).map(|()| Outcome::changed(true));
+        }
+        context.apply(&changes)?;
         if let Some(refusal) = self.refusal(temporary, context)? {
             return Ok(refusal);
         }
@@ -123,7 +127,7 @@ impl Replacement {
         if let Some(found) = found.filter(|_| self.backup) {
             outcome.set("backup_file", back_up(path, found, context)?);
         }
-        match (context.apply(&[Change::Rename { from: temporary, path }]), found) {
+        match (context.apply(&[rename]), found) {
             (Err(Error::Failed(_)), Some(found)) if self.attributes.unsafe_writes => {
                 context.apply(&[Change::Copy { from: temporary, path }, Change::Remove { path: temporary }])?;
                 self.attributes.enforce(path, found, &mut outcome, context)?;
@@ -152,23 +156,15 @@ impl Replacement {
     }
 }
 
-/// Only root may give a file away, so this is allowed to fail. A member of the group can still keep that.
-fn keep_owner(path: &str, like: &Metadata, context: &Context<'_>) -> Result<()> {
-    let (uid, gid) = (like.uid.to_string(), like.gid.to_string());
-    match context.apply(&[Change::SetOwner { path, owner: Some(&uid), group: Some(&gid) }]) {
-        Err(Error::Failed(_)) => {
-            unless_failed(context.apply(&[Change::SetOwner { path, owner: None, group: Some(&gid) }]))
-        }
-        other => other,
-    }
+fn keep_owner<'a>(path: &'a str, like: &Metadata) -> Change<'a> {
+    Change::KeepOwner { path, uid: like.uid, gid: like.gid }
 }
 
 fn back_up(original: &str, found: &Metadata, context: &Context<'_>) -> Result<String> {
     let now = clock::zone().to_datetime(Timestamp::now());
     let path = &format!("{original}.{}.{}~", now.subsec_nanosecond() / 1000, now.strftime("%Y-%m-%d@%H:%M:%S"));
-    context.apply(&[Change::Copy { from: original, path }])?;
-    keep_owner(path, found, context)?;
+    let copy = Change::Copy { from: original, path };
     let times = Change::SetTimes { path, accessed: Some(found.accessed), modified: Some(found.modified) };
-    context.apply(&[Change::SetMode { path, mode: found.mode }, times])?;
+    context.apply(&[copy, keep_owner(path, found), Change::SetMode { path, mode: found.mode }, times])?;
     Ok(path.clone())
 }

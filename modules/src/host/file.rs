@@ -119,6 +119,12 @@ pub enum Change<'a> {
         owner: Option<&'a str>,
         group: Option<&'a str>,
     },
+    /// Sets the owner as far as that is allowed: only root may give a file away, and only a member to a group.
+    KeepOwner {
+        path: &'a str,
+        uid: u32,
+        gid: u32,
+    },
     SetTimes {
         path: &'a str,
         accessed: Option<Timestamp>,
@@ -136,7 +142,7 @@ impl Change<'_> {
             Self::Rename { path, .. } => format!("replace {path}"),
             Self::Copy { from, path } => format!("copy {from} to {path}"),
             Self::SetMode { path, .. } => format!("set the mode of {path}"),
-            Self::SetOwner { path, .. } => format!("set the owner of {path}"),
+            Self::SetOwner { path, .. } | Self::KeepOwner { path, .. } => format!("set the owner of {path}"),
             Self::SetTimes { path, .. } => format!("set the times of {path}"),
         }
     }

@@ -20,9 +20,17 @@ pub struct Document {
 
 impl Document {
     pub fn open(path: &str, context: &Context<'_>) -> Result<Self> {
-        let path = context.follow_links(&context.expand(path)?)?;
-        let claim = Claim::take(context.host.machine(), &path);
-        let found = context.stat(&path, false)?;
+        let look = |path: String| {
+            let claim = Claim::take(context.host.machine(), &path);
+            context.stat(&path, false).map(|found| (path, claim, found))
+        };
+        let (path, claim, found) = match look(context.expand(path)?)? {
+            (path, claim, Some(found)) if found.is_link() => {
+                drop(claim);
+                look(context.follow_links(&path)?)?
+            }
+            plain => plain,
+        };
         let text = match &found {
             Some(found) if found.is_directory() => return Err(Error::failed(format!("Path {path} is a directory !"))),
             Some(_) => decode(&context.read(&path)?),

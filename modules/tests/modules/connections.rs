@@ -1,5 +1,8 @@
 //! Logging in over SSH, losing the connection, and `become`.
 
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
 use serde_json::json;
 use strictplay_modules::host::{Escalation, Ssh, Target, open};
 use strictplay_modules::parameter::Secret;
@@ -47,6 +50,24 @@ fn a_lost_connection_is_not_retried_and_the_next_use_reconnects() {
     let script = "echo ran >>@/log; up() { cut -d' ' -f4 /proc/$1/stat; }; kill -9 $(up $(up $PPID)); sleep 1";
     assert_unreachable(bench.try_run("shell", json!({"cmd": script})).map(|_| String::new()), "outcome is unknown");
     assert_eq!(bench.run("command", json!({"cmd": "cat @/log"})).text("stdout"), Some("ran"));
+}
+
+#[test]
+fn tcp_connections_share_a_login_and_outlive_each_others_refusals() {
+    let server = Sshd::start();
+    let (host, interrupt) = (server.host(), Interrupt::default());
+    let connect = |port| host.connect("127.0.0.1", port, &Watch::brief(&interrupt));
+    let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
+    let port_of = |listener: &TcpListener| listener.local_addr().unwrap().port();
+    let (open, closed) = (listen(), port_of(&listen()));
+    let mut first = connect(port_of(&open)).unwrap();
+    std::fs::write(server.folder.path().join("user.pub"), "").unwrap();
+    assert!(matches!(connect(closed), Err(Error::Failed(message)) if message.contains("Connection refused")));
+    assert!(connect(port_of(&open)).is_ok());
+    host.reset();
+    assert!(matches!(connect(port_of(&open)), Err(Error::Unreachable(_))));
+    open.accept().unwrap().0.write_all(b"a").unwrap();
+    assert_eq!(first.read(&mut [0]).unwrap(), 1);
 }
 
 #[test]

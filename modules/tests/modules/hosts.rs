@@ -129,7 +129,8 @@ fn interrupt_on_output(bench: &Bench, script: &str, count: usize) -> String {
 fn output_is_live_and_an_interrupt_ends_the_whole_group(bench: &Bench) {
     let script = "trap 'sleep 0.2; touch cleaned; exit' TERM; sleep 60 & echo $! >id; echo going; wait";
     let handle = interrupt_on_output(bench, script, 1);
-    assert!(bench.path("cleaned").exists() && !is_running(bench, "id"));
+    assert!(bench.path("cleaned").exists());
+    eventually("the child ends", || !is_running(bench, "id"));
     assert_eq!(bench.host.find_process(&handle, &Watch::brief(&Interrupt::default())).unwrap(), None);
     assert_eq!(sh(bench, "echo again").stdout, b"again\n");
 }

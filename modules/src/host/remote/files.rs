@@ -155,6 +155,9 @@ fn command(change: &Change<'_>, umask: u32) -> String {
             let group = group.map(|group| format!(":{group}")).unwrap_or_default();
             format!("chown -h -- {} {}", quote(&format!("{}{group}", owner.unwrap_or_default())), word(path))
         }
+        Change::KeepOwner { path, uid, gid } => {
+            format!("{{ chown -h {uid}:{gid} {0} || chown -h :{gid} {0} || :; }} 2>/dev/null", word(path))
+        }
         Change::SetTimes { path, accessed, modified } => {
             // BusyBox takes only whole seconds.
             let touch = |flag, time: Timestamp| {

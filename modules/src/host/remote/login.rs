@@ -15,7 +15,7 @@ pub fn open(target: &Target, watch: &Watch<'_>) -> Result<(Session, Account)> {
     // This one is in arguments, so any user can read it.
     let public_mark = paths::random_name();
     let mut session = match &target.ssh {
-        Some(ssh) => ssh::log_in(ssh, &public_mark, watch)?,
+        Some(ssh) => ssh::log_in(ssh, &[], &public_mark, watch)?,
         None => Session::spawn(Command::new("/bin/sh"), false, &public_mark)?,
     };
     if let Some(escalation) = &target.escalation {

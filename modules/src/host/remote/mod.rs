@@ -7,6 +7,7 @@ mod gate;
 mod login;
 mod session;
 mod ssh;
+mod tunnel;
 mod worker;
 
 use std::io::{Read, Write};
@@ -14,8 +15,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::gate::Gate;
 use self::session::{Event, Session};
+use self::tunnel::Master;
 use super::process::{CHILD, id_in, named_in};
-use super::{Account, Change, Connection, Exit, Host, Local, Metadata, Probe, Process, Target};
+use super::{Account, Change, Connection, Exit, Host, Local, Metadata, Probe, Process, Ssh, Target};
 use crate::{Error, Result, Watch};
 
 /// How many tasks can use one host at once, as when many hosts delegate to it.
@@ -26,11 +28,14 @@ pub struct Remote {
     machine: String,
     gate: Gate,
     pool: Mutex<Pool>,
+    /// Lets one thread start the master, while the others wait for it.
+    master_gate: Gate,
 }
 
 #[derive(Default)]
 struct Pool {
     idle: Vec<Session>,
+    master: Option<Arc<Master>>,
     account: Option<Arc<Account>>,
 }
 
@@ -55,7 +60,7 @@ impl Remote {
             login::escalation_words(escalation, "")?;
         }
         let machine = target.ssh.as_ref().map(|ssh| format!("{}:{:?}", ssh.address, ssh.port)).unwrap_or_default();
-        Ok(Self { target, machine, gate: Gate::new(SESSIONS), pool: Mutex::default() })
+        Ok(Self { target, machine, gate: Gate::new(SESSIONS), pool: Mutex::default(), master_gate: Gate::new(1) })
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
@@ -87,6 +92,15 @@ impl Remote {
             _ => {}
         }
         result
+    }
+
+    fn master(&self, ssh: &Ssh, watch: &Watch<'_>) -> Result<Arc<Master>> {
+        let _pass = self.master_gate.enter(watch)?;
+        if let Some(master) = self.pool().master.clone().filter(|master| master.news().is_some()) {
+            return Ok(master);
+        }
+        let master = Arc::new(Master::start(ssh, watch)?);
+        Ok(Arc::clone(self.pool().master.insert(master)))
     }
 
     fn ask(&self, script: &str, watch: &Watch<'_>) -> Result<Reply> {
@@ -172,9 +186,14 @@ impl Host for Remote {
     }
 
     fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection> {
-        match &self.target.ssh {
-            Some(ssh) => ssh::forward(ssh, address, port, watch),
-            None => Local.connect(address, port, watch),
+        let Some(ssh) = &self.target.ssh else { return Local.connect(address, port, watch) };
+        match self.master(ssh, watch)?.connect(ssh, address, port, watch) {
+            // A master learns that its host has restarted only by using the connection. Nothing was sent.
+            Err(Error::Unreachable(_)) => {
+                self.pool().master = None;
+                self.master(ssh, watch)?.connect(ssh, address, port, watch)
+            }
+            other => other,
         }
     }
 
@@ -183,7 +202,8 @@ impl Host for Remote {
     }
 
     fn reset(&self) {
-        self.pool().idle.clear();
+        let mut pool = self.pool();
+        (pool.idle, pool.master) = Default::default();
     }
 }
 
