@@ -1,16 +1,26 @@
 //! This process's signals, limits and environment.
 
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use strictplay_modules::Interrupt;
 
+use crate::exit::Exit;
+
+/// Held while the project is read. Nothing has run yet, so an interrupt need not wait for a read that is stuck.
+pub struct Loading(Arc<()>);
+
 /// Makes Ctrl-C, `kill` and a closed terminal stop the run in good order.
-pub fn prepare(interrupt: &Interrupt) {
+pub fn prepare(interrupt: &Interrupt) -> Loading {
+    let loading = Loading(Arc::default());
     // A file that grows past `ulimit -f` is an error to report, not a reason to die.
     let signals = [SIGINT, SIGTERM, SIGXFSZ].into_iter().chain((!is_hangup_ignored()).then_some(SIGHUP));
     if let Ok(mut signals) = signal_hook::iterator::Signals::new(signals) {
-        let interrupt = interrupt.clone();
-        _ = std::thread::Builder::new()
-            .spawn(move || signals.forever().filter(|signal| *signal != SIGXFSZ).for_each(|_| interrupt.raise()));
+        let (interrupt, loading) = (interrupt.clone(), Arc::downgrade(&loading.0));
+        _ = std::thread::Builder::new().spawn(move || {
+            signals.forever().filter(|signal| *signal != SIGXFSZ).for_each(|_| stop(&interrupt, &loading));
+        });
     }
     // Each connection holds a few descriptors, and the usual soft limit is 1024.
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -19,6 +29,21 @@ pub fn prepare(interrupt: &Interrupt) {
         Resource::Nofile,
         Rlimit { current: current.map(|current| current.max(maximum.unwrap_or(u64::MAX).min(16_384))), maximum },
     );
+    loading
+}
+
+fn stop(interrupt: &Interrupt, loading: &Weak<()>) {
+    // The second time kills an inventory script that has ignored TERM.
+    for _ in 0..2 {
+        interrupt.raise();
+        if loading.strong_count() > 0 {
+            std::thread::sleep(Duration::from_millis(500));
+        }
+        if loading.strong_count() == 0 {
+            return;
+        }
+    }
+    std::process::exit(Exit::Interrupted.code().into());
 }
 
 /// As under `nohup`.

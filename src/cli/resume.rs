@@ -79,11 +79,12 @@ pub fn continue_run(
         .map_err(|cause| Problem::new(format!("run {run} was started from {}: {cause}", folder.display())))?;
     process::restore_variables(&invocation.environment);
     invocation.environment = process::steering_variables();
-    process::prepare(&session.interrupt);
+    let loading = process::prepare(&session.interrupt);
     history.secrets.iter().for_each(|secret| session.secrets.keep(secret));
     session.secrets.take_unreported();
 
     let project = session.load(&arguments)?;
+    drop(loading);
     session.check_selection(&project, false)?;
     let plan = plan(&project, &history, own, session)?;
     let notice = format!("Resuming run {run}: {}", plan.summary());

@@ -30,8 +30,9 @@ pub fn run(arguments: &RunArguments, words: Vec<String>, session: &Session) -> R
             return resume::continue_run(&store, &unfinished.run, &own, Some(words), session);
         }
     }
-    process::prepare(&session.interrupt);
+    let loading = process::prepare(&session.interrupt);
     let project = session.load(arguments)?;
+    drop(loading);
     session.check_selection(&project, true)?;
     let reporters = reports::open(&arguments.output, &project.config, false)?;
     let (run, journal) = store.create()?;

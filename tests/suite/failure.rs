@@ -240,6 +240,16 @@ fn an_interrupt_ends_the_process_group_and_exits_130() {
 }
 
 #[test]
+fn an_interrupt_ends_the_wait_for_a_playbook_that_never_comes() {
+    let test = Test::new();
+    test.sh("mkfifo play.yml").succeeds();
+    let running = test.spawn("play.yml");
+    let _silent_writer = std::fs::File::create(test.path("play.yml")).unwrap();
+    running.signal("TERM");
+    running.wait().exits(130);
+}
+
+#[test]
 fn a_prompt_with_no_terminal_is_not_a_yes() {
     Test::tasks("- {pause: {prompt: Delete?}, ignore_errors: true}").run("play.yml").exits(2).recap_has("no terminal");
     let test = Test::playbook(
