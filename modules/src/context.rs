@@ -26,6 +26,24 @@ pub struct Context<'a> {
     pub first_attempt: bool,
 }
 
+impl<'a> Context<'a> {
+    /// For a strict first attempt that changes things, with no keywords.
+    pub fn new(host: &'a Arc<dyn Host>, controller: &'a dyn Controller, watch: Watch<'a>, shared: &'a Shared) -> Self {
+        Self {
+            host,
+            controller,
+            watch,
+            shared,
+            environment: &[],
+            check_mode: false,
+            diff: false,
+            strict: true,
+            errors_ignored: false,
+            first_attempt: true,
+        }
+    }
+}
+
 /// The machine that runs the playbook. Resume notices a changed source only if it was reached through here.
 pub trait Controller: Sync {
     /// Finds a file or folder in the role's, then the playbook's, `folder` (such as `files`).

@@ -159,18 +159,9 @@ impl Variables {
         let definition =
             strictplay_modules::find(name).ok_or_else(|| Problem::new(format!("there is no module named `{name}`")))?;
         let (run, reads) = (&self.run, Mutex::default());
-        let context = Context {
-            host: &run.connection(&Default::default())?,
-            controller: &StepController::new(self, &reads),
-            watch: Watch::quiet(&run.setup.interrupt),
-            shared: &run.shared,
-            environment: &[],
-            check_mode: false,
-            diff: false,
-            strict: false,
-            errors_ignored: false,
-            first_attempt: true,
-        };
+        let (host, controller) = (run.connection(&Default::default())?, StepController::new(self, &reads));
+        let watch = Watch::quiet(&run.setup.interrupt);
+        let context = Context { strict: false, ..Context::new(&host, &controller, watch, &run.shared) };
         let outcome = Arc::new((definition.run)(arguments, &context)?);
         outcome.secrets.iter().for_each(|secret| self.keep_secret(secret));
         if outcome.failed {

@@ -91,17 +91,11 @@ impl Run {
                 .and_then(|target| self.connection(&target))
                 .map_err(|problem: Problem| Error::failed(&problem.message))?;
             let reads = Mutex::default();
+            let controller = StepController::new(&caller.on, &reads);
+            let watch = Watch { deadline: None, interrupt: &self.setup.interrupt, progress: &progress };
             let context = Context {
-                host: &connection,
-                controller: &StepController::new(&caller.on, &reads),
-                watch: Watch { deadline: None, interrupt: &self.setup.interrupt, progress: &progress },
-                shared: &self.shared,
                 environment: &caller.environment,
-                check_mode: false,
-                diff: false,
-                strict: true,
-                errors_ignored: false,
-                first_attempt: true,
+                ..Context::new(&connection, &controller, watch, &self.shared)
             };
             (definition.run)([("items".to_owned(), items.into())].into_iter().collect(), &context)
         };

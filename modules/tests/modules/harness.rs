@@ -32,18 +32,9 @@ impl Bench {
     pub fn try_run(&self, module: &str, arguments: Value) -> Result<Outcome> {
         let arguments = arguments.to_string().replace("@/", &format!("{}/", self.folder.path().display()));
         let interrupt = Interrupt::default();
-        let context = Context {
-            host: &self.host,
-            controller: self,
-            watch: Watch::brief(&interrupt),
-            shared: &Shared::default(),
-            environment: &[],
-            check_mode: self.check_mode,
-            diff: true,
-            strict: self.strict,
-            errors_ignored: false,
-            first_attempt: true,
-        };
+        let shared = Shared::default();
+        let plain = Context::new(&self.host, self, Watch::brief(&interrupt), &shared);
+        let context = Context { check_mode: self.check_mode, diff: true, strict: self.strict, ..plain };
         (strictplay_modules::find(module).unwrap().run)(serde_json::from_str(&arguments).unwrap(), &context)
     }
 
