@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable
 
+from cluster_cases import config_maps
+from contenders import HOSTS, OK_COUNT, play, strictplay
 from measure import Case, Contender
-from peers import HOSTS, OK_COUNT, config_maps, play, strictplay
 
 SIZE = "grep -o 'size=[0-9]*' $OUTPUT | sort -u"
 Maker = Callable[[int], Case]
@@ -96,14 +97,15 @@ def resume(count: int) -> Case:
     return case
 
 
-def reports(count: int) -> Case:
-    case = local(facts(count), "grep -c '<testcase' run.xml", str(count), setup="strictplay -i hosts play.yml")
-    case.contenders = [
-        Contender(
-            "strictplay", ["strictplay", "show", "--json", "run.json", "--junit", "run.xml", "--html", "run.html"]
-        )
-    ]
-    return case
+def report(flag: str) -> Maker:
+    def make(count: int) -> Case:
+        tasks = "".join(f"- {{command: 'false {n}', name: step-{n}, ignore_errors: true}}\n" for n in range(count))
+        proof = "grep -o 'step-[0-9]*' report | sort -u | wc -l"
+        case = local(tasks, proof, str(count), setup="strictplay -i hosts play.yml")
+        case.contenders = [Contender("strictplay", ["strictplay", "show", flag, "report"])]
+        return case
+
+    return make
 
 
 def check(count: int) -> Case:
@@ -160,7 +162,9 @@ CASES: list[tuple[str, int, Maker]] = [
     ("files unarchived", 500, tree("- unarchive: {src: tree.tgz, dest: ./out}")),
     ("Python module tasks", 20, python_modules),
     ("finished commands resumed", 1_000, resume),
-    ("results in all three reports", 1_000, reports),
+    ("results in a JSON report", 1_000, report("--json")),
+    ("results in a JUnit report", 1_000, report("--junit")),
+    ("results in an HTML report", 1_000, report("--html")),
     ("roles checked", 100, check),
     ("objects applied", 100, objects(f"- k8s: {{src: objects.yml, {NAMESPACE}}}", "objects.yml")),
     (

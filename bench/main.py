@@ -5,18 +5,16 @@ import os
 import tempfile
 from pathlib import Path
 
+import budgets
+import cluster_cases
 import growth
-import peers
+import local_cases
 import services
-from measure import Case, Result, measure
+import ssh_cases
+from contenders import volant_agents
+from measure import Case, measure
 
 COLUMNS = ["strictplay", "Volant", "kubectl", "Ansible", "Mitogen", "floor"]
-
-
-def cell(result: Result | None) -> str:
-    if result is None:
-        return ""
-    return f"{result.millis:,.{1 if result.millis < 100 else 0}f} ms, {result.peak_mb:.0f} MB"
 
 
 def row(*cells: str) -> None:
@@ -36,7 +34,7 @@ def against_peers(cases: list[Case], rounds: int, with_slow: bool) -> None:
         own = results["strictplay"].millis
         peer = min(result.millis for name, result in results.items() if name not in ("strictplay", "floor"))
         floor = f"{own / results['floor'].millis:.2f}" if "floor" in results else ""
-        row(case.name, *(cell(results.get(name)) for name in COLUMNS), f"{peer / own:.1f}", floor)
+        row(case.name, *(str(results.get(name, "")) for name in COLUMNS), f"{peer / own:.1f}", floor)
 
 
 def ten_times(wanted: str, rounds: int) -> None:
@@ -44,12 +42,12 @@ def ten_times(wanted: str, rounds: int) -> None:
     for name, size, make in growth.CASES:
         if wanted in name:
             small, large = (measure(make(count), rounds, False)["strictplay"] for count in (size, 10 * size))
-            row(name, f"{size:,}", cell(small), cell(large), f"{large.millis / small.millis:.1f}")
+            row(name, f"{size:,}", str(small), str(large), f"{large.millis / small.millis:.1f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=["peers", "growth"], help="only this table")
+    parser.add_argument("table", nargs="?", choices=["peers", "growth", "budgets"], help="only this table")
     parser.add_argument("-k", default="", help="only the cases whose name holds this")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--slow", action="store_true", help="also run Ansible and Mitogen on every case, once")
@@ -57,13 +55,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         os.environ["STRICTPLAY_STATE_DIR"] = str(root / "state")
-        with services.control_plane(root / "cluster"), services.sshd(root / "ssh") as client:
-            if args.table != "growth":
-                agents = peers.volant_agents(root / "agents")
-                cases = [*peers.local_cases(agents), peers.ssh_case(agents, client), *peers.cluster_cases()]
+        with services.control_plane(root / "cluster"), services.sshd(root / "ssh") as client, services.web() as url:
+            if args.table in (None, "peers"):
+                agents = volant_agents(root / "agents")
+                cases = [*local_cases.cases(agents), *ssh_cases.cases(agents, client, url), *cluster_cases.cases()]
                 against_peers([case for case in cases if args.k in case.name], args.rounds, args.slow)
-            if args.table != "peers":
+            if args.table in (None, "growth"):
                 ten_times(args.k, args.rounds)
+            if args.table in (None, "budgets"):
+                heading("Work", "Figure")
+                for work, figure in budgets.CASES:
+                    if args.k in work:
+                        row(work, figure(client, args.rounds))
 
 
 if __name__ == "__main__":

@@ -41,6 +41,9 @@ class Result:
     def millis(self) -> float:
         return 1000 * statistics.median(self.seconds)
 
+    def __str__(self) -> str:
+        return f"{self.millis:,.{1 if self.millis < 100 else 0}f} ms, {self.peak_mb:.0f} MB"
+
 
 def shell(script: str, folder: Path, env: dict[str, str]) -> str:
     done = subprocess.run(
