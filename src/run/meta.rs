@@ -56,7 +56,12 @@ impl Run {
                     (progress.failure, progress.is_unreachable, progress.has_ended_play) = (None, false, true);
                 }
             }
-            Meta::ResetConnection => hosts.iter().for_each(|host| self.reset_connections_to(&host.name)),
+            Meta::ResetConnection => {
+                for job in &jobs {
+                    let reset = job.scope(None).target().and_then(|target| self.reset_connections(&target));
+                    reset.unwrap_or_else(|problem| job.fail(problem));
+                }
+            }
             Meta::RefreshInventory => {
                 match Inventory::load(&self.options().inventories, &self.project.files, &self.project.config) {
                     Ok(inventory) => self.hosts.refresh(inventory),

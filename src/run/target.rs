@@ -5,8 +5,8 @@ use std::sync::Arc;
 use strictplay_modules::host::{self, Escalation, Ssh, Target};
 use strictplay_modules::parameter::{FromArgument, Secret};
 
+use super::Run;
 use super::scope::Variables;
-use super::{Run, parallel};
 use crate::playbook::Setting;
 use crate::problem::{Problem, Result};
 use crate::template::Scope;
@@ -113,16 +113,17 @@ impl Run {
         Ok(Arc::clone(&connections[target]))
     }
 
-    pub(super) fn reset_connections_to(&self, name: &str) {
-        let connections = self.connections.lock();
-        connections
-            .iter()
-            .filter(|(target, _)| target.ssh.as_ref().is_some_and(|ssh| ssh.name == name))
-            .for_each(|(_, host)| host.reset());
+    /// `own` may not be open yet, and still have a login from an earlier run.
+    pub(super) fn reset_connections(&self, own: &Target) -> Result<()> {
+        self.connection(own)?;
+        let name = |target: &Target| target.ssh.as_ref().map(|ssh| ssh.name.clone());
+        let mut connections = self.connections.lock().clone();
+        connections.retain(|target, _| name(target) == name(own));
+        connections.values().for_each(|host| host.reset());
+        Ok(())
     }
 
     pub(super) fn close_connections(&self) {
-        let open: Vec<_> = self.connections.lock().drain().map(|(_, host)| host).collect();
-        parallel::for_each(&open, self.options().forks, || true, |host| host.reset());
+        self.connections.lock().values().for_each(|host| host.close());
     }
 }

@@ -59,6 +59,9 @@ pub trait Host: Send + Sync {
         ""
     }
 
+    /// Closes what is open. The login is left for a while, in case another run follows.
+    fn close(&self) {}
+
     /// Closes what is open. The next use logs in again.
     fn reset(&self) {}
 }

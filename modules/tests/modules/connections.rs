@@ -11,6 +11,9 @@ use strictplay_modules::{Error, Interrupt, Result, Watch};
 use crate::harness::Bench;
 use crate::sshd::Sshd;
 
+/// In a script, the server's process for its connection, which is above the worker and its keeper.
+const SERVER_PROCESS: &str = "$(cut -d' ' -f4 /proc/$(cut -d' ' -f4 /proc/$PPID/stat)/stat)";
+
 fn who(ssh: Ssh, escalation: Option<Escalation>) -> Result<String> {
     let bench = Bench::on(open(&Target { ssh: Some(ssh), escalation })?);
     let outcome = bench.try_run("shell", json!({"cmd": "id -un >/dev/stdout"}))?;
@@ -46,9 +49,8 @@ fn a_failed_login_has_the_words_of_ssh() {
 fn a_lost_connection_is_not_retried_and_the_next_use_reconnects() {
     let server = Sshd::start();
     let bench = Bench::on(server.host());
-    // Above the worker and its keeper is the server's process for this connection.
-    let script = "echo ran >>@/log; up() { cut -d' ' -f4 /proc/$1/stat; }; kill -9 $(up $(up $PPID)); sleep 1";
-    assert_unreachable(bench.try_run("shell", json!({"cmd": script})).map(|_| String::new()), "outcome is unknown");
+    let script = format!("echo ran >>@/log; kill -9 {SERVER_PROCESS}; sleep 1");
+    assert_unreachable(bench.try_run("shell", json!({"cmd": script})).map(|_| String::new()), "outcome is unknown: ");
     assert_eq!(bench.run("command", json!({"cmd": "cat @/log"})).text("stdout"), Some("ran"));
 }
 
@@ -68,6 +70,53 @@ fn tcp_connections_share_a_login_and_outlive_each_others_refusals() {
     assert!(matches!(connect(port_of(&open)), Err(Error::Unreachable(_))));
     open.accept().unwrap().0.write_all(b"a").unwrap();
     assert_eq!(first.read(&mut [0]).unwrap(), 1);
+}
+
+#[test]
+fn a_login_serves_the_next_run_unless_something_about_it_has_changed() {
+    let server = Sshd::start();
+    let (login, file) = (server.login(), |name| server.folder.path().join(name));
+    let with = |option: &str| Ssh {
+        arguments: [&login.arguments[..], &["-o".to_owned(), option.to_owned()]].concat(),
+        ..login.clone()
+    };
+    let with_password = Ssh { password: Some(Secret("one".into())), ..login.clone() };
+    for first in [login.clone(), with("ControlPath=none"), with_password] {
+        assert!(who(first, None).is_ok());
+    }
+    std::fs::write(file("user.pub"), "").unwrap();
+    assert!(who(login.clone(), None).is_ok());
+    let other_name = Ssh { name: "other".into(), ..login.clone() };
+    let other_password = Ssh { password: Some(Secret("two".into())), ..login.clone() };
+    for second in [with("ControlPath=none"), with("Compression=yes"), other_name, other_password] {
+        assert_unreachable(who(second, None), "Permission denied");
+    }
+    std::fs::write(file("known_hosts"), "").unwrap();
+    assert_unreachable(who(login, None), "Host key verification failed");
+}
+
+#[test]
+fn a_login_to_a_host_that_has_gone_silent_is_replaced() {
+    let server = Sshd::start();
+    let login = Ssh { timeout_seconds: Some(2), ..server.login() };
+    let bench = Bench::on(open(&Target { ssh: Some(login.clone()), escalation: None }).unwrap());
+    let outcome = bench.run("shell", json!({"cmd": format!("echo {SERVER_PROCESS}")}));
+    let signal = |name| crate::sshd::output(&format!("kill -{name} {}", outcome.text("stdout").unwrap()));
+    signal("STOP");
+    let result = who(login, None);
+    signal("KILL");
+    assert!(result.is_ok(), "{result:?}");
+}
+
+#[test]
+fn a_jump_host_says_why_it_cannot_get_through() {
+    let server = Sshd::start();
+    let mut login = server.login();
+    let (key, port) = (login.private_key_file.clone().unwrap(), login.port.unwrap());
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let jump = format!("ssh {} -i {key} -p {port} -W 127.0.0.1:{closed} 127.0.0.1", login.arguments.join(" "));
+    login.arguments.extend(["-o".to_owned(), format!("ProxyCommand={jump}")]);
+    assert_unreachable(who(login, None), "Connection refused");
 }
 
 #[test]

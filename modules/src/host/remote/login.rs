@@ -3,22 +3,22 @@
 use std::process::Command;
 use std::time::Instant;
 
-use super::session::{Event, Session};
-use super::ssh::{self, LOGIN_TIME};
+use super::session::{Event, Route, Session};
+use super::ssh::{Client, LOGIN_TIME};
 use super::worker;
-use crate::host::{Account, Escalation, Target};
+use crate::host::{Account, Escalation};
 use crate::{Error, Result, Watch, paths, quote, split_words};
 
 const SUDO_PROMPT: &str = "[strictplay] password:";
 
-pub fn open(target: &Target, watch: &Watch<'_>) -> Result<(Session, Account)> {
+pub fn open(client: Option<&Client>, escalation: Option<&Escalation>, watch: &Watch<'_>) -> Result<(Session, Account)> {
     // This one is in arguments, so any user can read it.
     let public_mark = paths::random_name();
-    let mut session = match &target.ssh {
-        Some(ssh) => ssh::log_in(ssh, &[], &public_mark, watch)?,
-        None => Session::spawn(Command::new("/bin/sh"), false, &public_mark)?,
+    let mut session = match client {
+        Some(client) => client.log_in(&public_mark, watch)?,
+        None => Session::spawn(Command::new("/bin/sh"), Route::Local, &public_mark)?,
     };
-    if let Some(escalation) = &target.escalation {
+    if let Some(escalation) = escalation {
         escalate(&mut session, escalation, &public_mark, watch)?;
     }
     session.use_mark(&(paths::random_name() + &paths::random_name()));

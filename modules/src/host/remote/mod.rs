@@ -6,6 +6,7 @@ mod files;
 mod gate;
 mod login;
 mod session;
+mod share;
 mod ssh;
 mod tunnel;
 mod worker;
@@ -15,27 +16,25 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::gate::Gate;
 use self::session::{Event, Session};
-use self::tunnel::Master;
+use self::ssh::Client;
 use super::process::{CHILD, id_in, named_in};
-use super::{Account, Change, Connection, Exit, Host, Local, Metadata, Probe, Process, Ssh, Target};
+use super::{Account, Change, Connection, Escalation, Exit, Host, Local, Metadata, Probe, Process, Target};
 use crate::{Error, Result, Watch};
 
 /// How many tasks can use one host at once, as when many hosts delegate to it.
 const SESSIONS: usize = 16;
 
 pub struct Remote {
-    target: Target,
+    client: Option<Client>,
+    escalation: Option<Escalation>,
     machine: String,
     gate: Gate,
     pool: Mutex<Pool>,
-    /// Lets one thread start the master, while the others wait for it.
-    master_gate: Gate,
 }
 
 #[derive(Default)]
 struct Pool {
     idle: Vec<Session>,
-    master: Option<Arc<Master>>,
     account: Option<Arc<Account>>,
 }
 
@@ -60,7 +59,8 @@ impl Remote {
             login::escalation_words(escalation, "")?;
         }
         let machine = target.ssh.as_ref().map(|ssh| format!("{}:{:?}", ssh.address, ssh.port)).unwrap_or_default();
-        Ok(Self { target, machine, gate: Gate::new(SESSIONS), pool: Mutex::default(), master_gate: Gate::new(1) })
+        let (client, escalation) = (target.ssh.map(Client::new), target.escalation);
+        Ok(Self { client, escalation, machine, gate: Gate::new(SESSIONS), pool: Mutex::default() })
     }
 
     fn pool(&self) -> MutexGuard<'_, Pool> {
@@ -79,7 +79,7 @@ impl Remote {
         let mut session = match idle {
             Some(session) => session,
             None => {
-                let (session, account) = login::open(&self.target, watch)?;
+                let (session, account) = login::open(self.client.as_ref(), self.escalation.as_ref(), watch)?;
                 self.pool().account = Some(Arc::new(account));
                 session
             }
@@ -92,15 +92,6 @@ impl Remote {
             _ => {}
         }
         result
-    }
-
-    fn master(&self, ssh: &Ssh, watch: &Watch<'_>) -> Result<Arc<Master>> {
-        let _pass = self.master_gate.enter(watch)?;
-        if let Some(master) = self.pool().master.clone().filter(|master| master.news().is_some()) {
-            return Ok(master);
-        }
-        let master = Arc::new(Master::start(ssh, watch)?);
-        Ok(Arc::clone(self.pool().master.insert(master)))
     }
 
     fn ask(&self, script: &str, watch: &Watch<'_>) -> Result<Reply> {
@@ -186,24 +177,23 @@ impl Host for Remote {
     }
 
     fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection> {
-        let Some(ssh) = &self.target.ssh else { return Local.connect(address, port, watch) };
-        match self.master(ssh, watch)?.connect(ssh, address, port, watch) {
-            // A master learns that its host has restarted only by using the connection. Nothing was sent.
-            Err(Error::Unreachable(_)) => {
-                self.pool().master = None;
-                self.master(ssh, watch)?.connect(ssh, address, port, watch)
-            }
-            other => other,
-        }
+        let Some(client) = &self.client else { return Local.connect(address, port, watch) };
+        // A session makes the login that tunnels share.
+        self.with_session(watch, |_| Ok(()))?;
+        tunnel::connect(client, address, port, watch)
     }
 
     fn machine(&self) -> &str {
         &self.machine
     }
 
+    fn close(&self) {
+        *self.pool() = Pool::default();
+    }
+
     fn reset(&self) {
-        let mut pool = self.pool();
-        (pool.idle, pool.master) = Default::default();
+        self.close();
+        self.client.iter().for_each(Client::log_out);
     }
 }
 

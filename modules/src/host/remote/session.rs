@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use super::decoder::{Decoder, Piece};
+use super::share::Log;
 use super::worker::Worker;
 use crate::host::pipes::Pipes;
 use crate::{Error, Result, Watch};
@@ -36,11 +37,17 @@ pub struct Answer {
     pub has_leftovers: bool,
 }
 
+pub enum Route {
+    Local,
+    /// With the file that ssh reports to, if that is not its stderr.
+    Ssh(Option<Log>),
+}
+
 pub struct Session {
     pub worker: Worker,
     mark: String,
     child: Option<Child>,
-    is_ssh: bool,
+    route: Route,
     pipes: Pipes,
     decoders: [Decoder; 2],
     events: VecDeque<Event>,
@@ -53,7 +60,7 @@ pub struct Session {
 
 impl Session {
     /// The process gets a group of its own, so that Ctrl-C does not cut the session before its command is ended.
-    pub fn spawn(mut command: Command, is_ssh: bool, mark: &str) -> Result<Self> {
+    pub fn spawn(mut command: Command, route: Route, mark: &str) -> Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let program = command.get_program().display().to_string();
         let failed = |cause| Error::Unreachable(format!("cannot run {program}: {cause}"));
@@ -63,7 +70,7 @@ impl Session {
             worker: Worker::default(),
             mark: mark.to_owned(),
             child: Some(child),
-            is_ssh,
+            route,
             decoders: [Decoder::new(mark), Decoder::new(mark)],
             events: VecDeque::new(),
             outbox: Vec::new(),
@@ -165,14 +172,22 @@ impl Session {
         while self.pipes.outputs[0].is_none() && self.pipes.outputs[1].is_some() && start.elapsed() < Watch::TICK * 4 {
             _ = self.serve(Watch::TICK);
         }
-        let tail = String::from_utf8_lossy(&self.stderr_tail);
+        let mut tail = String::from_utf8_lossy(&self.stderr_tail).into_owned();
+        if let (Route::Ssh(Some(log)), None) = (&self.route, &self.pipes.outputs[0]) {
+            // Refused tunnels are in there too.
+            tail.extend(log.tail().lines().filter(|line| !line.starts_with("channel ")).flat_map(|line| ["\n", line]));
+        }
         let lines: Vec<&str> = tail.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         lines[lines.len().saturating_sub(4)..].join("\n")
     }
 
+    fn is_ssh(&self) -> bool {
+        matches!(self.route, Route::Ssh(_))
+    }
+
     fn loss(&mut self) -> Error {
         let cause = Some(self.last_words()).filter(|words| !words.is_empty()).map(|words| format!(": {words}"));
-        let what = if self.is_ssh { "the connection" } else { "the shell that `become` opened" };
+        let what = if self.is_ssh() { "the connection" } else { "the shell that `become` opened" };
         Error::Unreachable(format!("{what} was lost, and the task's outcome is unknown{}", cause.unwrap_or_default()))
     }
 
@@ -206,7 +221,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         self.pipes.stdin = None;
         let Some(mut child) = self.child.take() else { return };
-        if self.is_ssh && !self.is_idle {
+        if self.is_ssh() && !self.is_idle {
             _ = child.kill();
         }
         _ = std::thread::Builder::new().spawn(move || child.wait());
