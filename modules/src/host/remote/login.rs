@@ -70,9 +70,8 @@ fn escalate(session: &mut Session, escalation: &Escalation, mark: &str, watch: &
             Some(Event::Closed) => return Err(refused(session.last_words().trim_start_matches(SUDO_PROMPT))),
             _ => {}
         }
-        // su's prompt is in the host's language. Unlike a message, it does not end its line.
-        let is_su_prompt = escalation.method.ends_with("su") && said.trim_end_matches(' ').ends_with([':', '：']);
-        if said.ends_with(SUDO_PROMPT) || is_su_prompt {
+        // su asks only once.
+        if said.ends_with(SUDO_PROMPT) || escalation.method.ends_with("su") && !has_answered && is_su_prompt(&said) {
             match &escalation.password {
                 None => return Err(refused("a password is required")),
                 Some(_) if has_answered => return Err(refused("the password is incorrect")),
@@ -83,4 +82,21 @@ fn escalate(session: &mut Session, escalation: &Escalation, mark: &str, watch: &
         }
     }
     Err(refused(&format!("it did not finish in time: {said}")))
+}
+
+/// The prompt is in the host's language. Unlike a message, it does not end its line; but su writes its name apart.
+fn is_su_prompt(said: &str) -> bool {
+    let line = said.rsplit('\n').next().unwrap_or_default().trim_end_matches(' ');
+    line.ends_with([':', '：']) && line != "su:"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_su_prompt;
+
+    #[test]
+    fn the_start_of_a_message_from_su_is_no_prompt() {
+        assert!(["Password: ", "su: a warning\nPasswort: ", "密码："].into_iter().all(is_su_prompt));
+        assert!(!["su: ", "a warning\nsu: ", "Note:\n"].into_iter().any(is_su_prompt));
+    }
 }
