@@ -186,9 +186,11 @@ impl Session {
     }
 
     fn loss(&mut self) -> Error {
-        let cause = Some(self.last_words()).filter(|words| !words.is_empty()).map(|words| format!(": {words}"));
+        // The ssh that holds a shared login logs a timeout or a reset, but not a plain close.
+        let words = self.last_words();
+        let cause = if words.is_empty() { "the other end closed it" } else { &words };
         let what = if self.is_ssh() { "the connection" } else { "the shell that `become` opened" };
-        Error::Unreachable(format!("{what} was lost, and the task's outcome is unknown{}", cause.unwrap_or_default()))
+        Error::Unreachable(format!("{what} was lost, and the task's outcome is unknown: {cause}"))
     }
 
     fn serve(&mut self, timeout: Duration) -> std::io::Result<()> {
