@@ -1,8 +1,10 @@
 //! Short ways for a module to use its host.
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::path::Path;
 
-use crate::host::{Change, Exit, Metadata, Probe, Process};
+use crate::host::{Change, Exit, Metadata, NewFile, Probe, Process};
 use crate::limits::FILE_BYTES;
 use crate::{Context, Error, Interrupt, Result, Watch, paths};
 
@@ -28,6 +30,19 @@ impl Context<'_> {
         let mut content = Bounded(Vec::new());
         self.host.read(path, &mut content, &self.watch)?;
         Ok(content.0)
+    }
+
+    /// Writes a new file that only its owner can read, even in check mode, and then makes the changes.
+    pub fn write(&self, path: &str, mut bytes: &[u8], then: &[Change<'_>]) -> Result<()> {
+        self.host.create(NewFile { path, size: bytes.len() as u64, source: &mut bytes }, then, &self.watch)
+    }
+
+    /// Like [`Self::write`], but streams a file of the controller.
+    pub fn upload(&self, source: &Path, path: &str, then: &[Change<'_>]) -> Result<()> {
+        let unreadable = |cause| Error::io("read", source.display(), &cause);
+        let mut file = File::open(source).map_err(unreadable)?;
+        let size = file.metadata().map_err(unreadable)?.len();
+        self.host.create(NewFile { path, size, source: &mut file }, then, &self.watch)
     }
 
     /// Makes the changes, or in check mode does nothing.

@@ -161,9 +161,8 @@ impl Job {
         paths::join(&self.folder, name)
     }
 
-    fn write(&self, name: &str, mut bytes: &[u8], context: &Context<'_>) -> Result<()> {
-        let size = bytes.len() as u64;
-        context.host.create(&self.path(name), &mut bytes, size, &context.watch)
+    fn write(&self, name: &str, bytes: &[u8], context: &Context<'_>) -> Result<()> {
+        context.write(&self.path(name), bytes, &[])
     }
 
     fn load<T: DeserializeOwned>(&self, name: &str, context: &Context<'_>) -> Result<T> {

@@ -1,10 +1,10 @@
 //! Lets a command module do all that it usually does, except start its process.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::host::{Account, Change, Connection, Exit, Metadata, Probe, Process};
+use crate::host::{Account, Change, Connection, Exit, Metadata, NewFile, Probe, Process};
 use crate::{Context, Definition, Fields, Host, Outcome, Progress, Result, Watch};
 
 /// The process that a module would have run.
@@ -91,8 +91,8 @@ impl Host for Stage {
         self.host.read(path, sink, watch)
     }
 
-    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
-        self.host.create(path, source, size, watch)
+    fn create(&self, file: NewFile<'_>, then: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+        self.host.create(file, then, watch)
     }
 
     fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection> {

@@ -1,10 +1,9 @@
-use std::fs::File;
 use std::path::Path;
 
 use super::execution::{Guards, report};
 use crate::host::{Change, Exit, Process};
 use crate::words::first_word;
-use crate::{Context, Error, Module, Outcome, Result, parameters, paths, quote, shell};
+use crate::{Context, Module, Outcome, Result, parameters, paths, quote, shell};
 
 parameters! {
     /// Copies a program from the controller to the host, runs it there and removes it.
@@ -49,11 +48,7 @@ impl Module for Script {
 
 impl Script {
     fn run_as(&self, source: &Path, path: &str, arguments: &str, context: &Context<'_>) -> Result<Exit> {
-        let unreadable = |cause| Error::io("read", source.display(), &cause);
-        let mut file = File::open(source).map_err(unreadable)?;
-        let size = file.metadata().map_err(unreadable)?.len();
-        context.host.create(path, &mut file, size, &context.watch)?;
-        context.apply(&[Change::SetMode { path, mode: 0o700 }])?;
+        context.upload(source, path, &[Change::SetMode { path, mode: 0o700 }])?;
         let line = format!("{} {} {arguments}", self.executable.as_deref().unwrap_or_default(), quote(path));
         let directory = self.guards.directory(context)?;
         let process =

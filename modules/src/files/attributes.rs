@@ -1,4 +1,5 @@
 use super::Mode;
+use crate::access::unless_failed;
 use crate::host::{Change, Metadata};
 use crate::{Context, Diff, Error, Outcome, Result, parameters, paths};
 
@@ -65,24 +66,28 @@ impl Attributes {
         match context.stat(path, true)? {
             Some(found) if found.is_directory() => Ok(false),
             Some(_) => Err(Error::failed(format!("{path} exists and is not a folder"))),
-            None => self.make_missing_directory(path, context).map(|()| true),
+            None => {
+                self.make_missing_directory(path, context)?;
+                if let Some(found) = context.stat(path, true)? {
+                    self.enforce(path, &found, &mut Outcome::default(), context)?;
+                }
+                Ok(true)
+            }
         }
     }
 
+    /// Only the parents that it makes get these attributes.
     pub(super) fn make_missing_directory(&self, path: &str, context: &Context<'_>) -> Result<()> {
+        // Closed from the start, if it is to be closed.
+        let mode = if let Some(Mode::Bits(bits)) = self.mode { bits & 0o777 | 0o700 } else { 0o777 };
+        let make = || context.apply(&[Change::MakeDirectory { path, mode }]);
+        if unless_failed(make().map(|()| !context.check_mode))? {
+            return Ok(());
+        }
         if paths::parent(path) != path {
             self.make_directories(paths::parent(path), context)?;
         }
-        if context.check_mode {
-            return Ok(());
-        }
-        // Closed from the start, if it is to be closed.
-        let mode = if let Some(Mode::Bits(bits)) = self.mode { bits & 0o777 | 0o700 } else { 0o777 };
-        let made = context.apply(&[Change::MakeDirectory { path, mode }]);
         // Another host's task may have made it in the meantime.
-        match context.stat(path, true)? {
-            Some(found) if found.is_directory() => self.enforce(path, &found, &mut Outcome::default(), context),
-            _ => made,
-        }
+        make().or_else(|error| context.stat(path, true)?.filter(Metadata::is_directory).map(drop).ok_or(error))
     }
 }

@@ -1,6 +1,5 @@
 //! Puts new content in a file's place, atomically.
 
-use std::fs::File;
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -23,19 +22,11 @@ pub enum Content<'a> {
 }
 
 impl Content<'_> {
-    fn write_to(self, path: &str, context: &Context<'_>) -> Result<()> {
+    fn write_to(self, path: &str, then: &[Change<'_>], context: &Context<'_>) -> Result<()> {
         match self {
-            Self::Bytes(mut bytes) => {
-                let size = bytes.len() as u64;
-                context.host.create(path, &mut bytes, size, &context.watch)
-            }
-            Self::Local(source) => {
-                let unreadable = |cause| Error::io("read", source.display(), &cause);
-                let mut file = File::open(source).map_err(unreadable)?;
-                let size = file.metadata().map_err(unreadable)?.len();
-                context.host.create(path, &mut file, size, &context.watch)
-            }
-            Self::Remote(from) => context.apply(&[Change::Copy { from, path }]),
+            Self::Bytes(bytes) => context.write(path, bytes, then),
+            Self::Local(source) => context.upload(source, path, then),
+            Self::Remote(from) => context.apply(&[&[Change::Copy { from, path }], then].concat()),
         }
     }
 
@@ -89,11 +80,11 @@ impl Replacement {
         }
         let found = found.filter(|found| !found.is_link());
         let mut temporary = paths::temporary_beside(path);
-        let mut written = content.write_to(&temporary, context);
+        let mut written = self.stage(content, &temporary, path, found, context);
         if matches!(written, Err(Error::Failed(_))) && self.attributes.unsafe_writes {
             context.discard(&temporary);
             temporary = paths::temporary_beside(&paths::join(&context.temporary_folder()?, paths::file_name(path)));
-            written = content.write_to(&temporary, context);
+            written = self.stage(content, &temporary, path, found, context);
         }
         let outcome = written.and_then(|()| self.commit(&temporary, path, found, context));
         match &outcome {
@@ -107,19 +98,33 @@ impl Replacement {
         })
     }
 
-    fn commit(&self, temporary: &str, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Outcome> {
+    /// Whether nothing has to happen between the writing and the renaming, which can then be one call to the host.
+    fn is_direct(&self) -> bool {
+        self.validate.is_none() && !self.backup && !self.attributes.unsafe_writes
+    }
+
+    fn stage(
+        &self,
+        content: Content<'_>,
+        temporary: &str,
+        path: &str,
+        found: Option<&Metadata>,
+        context: &Context<'_>,
+    ) -> Result<()> {
         let umask = context.host.account(&context.watch)?.umask;
         let unowned = Metadata { mode: 0o666 & !umask, uid: u32::MAX, gid: u32::MAX, ..Metadata::default() };
         let mode = self.attributes.new_mode(found.unwrap_or(&unowned), context)?;
-        let mut changes = Vec::from_iter(found.map(|found| keep_owner(temporary, found)));
+        let mut changes = Vec::from_iter(found.map(|found| keep_owner(temporary, path, found)));
         changes.extend(self.attributes.new_owner(temporary, &unowned));
         changes.push(Change::SetMode { path: temporary, mode });
-        let rename = Change::Rename { from: temporary, path };
-        if self.validate.is_none() && !self.backup && !self.attributes.unsafe_writes {
-            changes.push(rename);
-            return context.apply(&changes).map(|()| Outcome::changed(true));
+        changes.extend(self.is_direct().then_some(Change::Rename { from: temporary, path }));
+        content.write_to(temporary, &changes, context)
+    }
+
+    fn commit(&self, temporary: &str, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Outcome> {
+        if self.is_direct() {
+            return Ok(Outcome::changed(true));
         }
-        context.apply(&changes)?;
         if let Some(refusal) = self.refusal(temporary, context)? {
             return Ok(refusal);
         }
@@ -127,7 +132,7 @@ impl Replacement {
         if let Some(found) = found.filter(|_| self.backup) {
             outcome.set("backup_file", back_up(path, found, context)?);
         }
-        match (context.apply(&[rename]), found) {
+        match (context.apply(&[Change::Rename { from: temporary, path }]), found) {
             (Err(Error::Failed(_)), Some(found)) if self.attributes.unsafe_writes => {
                 context.apply(&[Change::Copy { from: temporary, path }, Change::Remove { path: temporary }])?;
                 self.attributes.enforce(path, found, &mut outcome, context)?;
@@ -156,8 +161,8 @@ impl Replacement {
     }
 }
 
-fn keep_owner<'a>(path: &'a str, like: &Metadata) -> Change<'a> {
-    Change::KeepOwner { path, uid: like.uid, gid: like.gid }
+fn keep_owner<'a>(path: &'a str, original: &'a str, found: &Metadata) -> Change<'a> {
+    Change::KeepOwner { path, original, uid: found.uid, gid: found.gid }
 }
 
 fn back_up(original: &str, found: &Metadata, context: &Context<'_>) -> Result<String> {
@@ -165,6 +170,6 @@ fn back_up(original: &str, found: &Metadata, context: &Context<'_>) -> Result<St
     let path = &format!("{original}.{}.{}~", now.subsec_nanosecond() / 1000, now.strftime("%Y-%m-%d@%H:%M:%S"));
     let copy = Change::Copy { from: original, path };
     let times = Change::SetTimes { path, accessed: Some(found.accessed), modified: Some(found.modified) };
-    context.apply(&[copy, keep_owner(path, found), Change::SetMode { path, mode: found.mode }, times])?;
+    context.apply(&[copy, keep_owner(path, original, found), Change::SetMode { path, mode: found.mode }, times])?;
     Ok(path.clone())
 }

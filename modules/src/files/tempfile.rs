@@ -32,7 +32,7 @@ impl Module for Tempfile {
         let folder = self.path.map_or_else(|| context.temporary_folder(), |path| context.expand(&path))?;
         let path = &paths::join(&folder, &format!("{}{}{}", self.prefix, &paths::random_name()[..8], self.suffix));
         match self.state {
-            State::File => context.host.create(path, &mut std::io::empty(), 0, &context.watch)?,
+            State::File => context.write(path, &[], &[])?,
             State::Directory => context.apply(&[Change::MakeDirectory { path, mode: 0o700 }])?,
         }
         Ok(describe::summary(Outcome::changed(true).with("path", &**path), context.stat(path, false)?.as_ref()))

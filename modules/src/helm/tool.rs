@@ -89,13 +89,7 @@ impl<'a> Helm<'a> {
             Some(Value::String(path)) => Some(context.expand(path)?),
             Some(content) => {
                 let path = paths::join(&context.temporary_folder()?, &format!("strictplay-{}", paths::random_name()));
-                let bytes = content.to_string().into_bytes();
-                context.host.create(
-                    helm.temporary.insert(path),
-                    &mut &bytes[..],
-                    bytes.len() as u64,
-                    &context.watch,
-                )?;
+                context.write(helm.temporary.insert(path), content.to_string().as_bytes(), &[])?;
                 helm.temporary.clone()
             }
             None => None,

@@ -1,3 +1,5 @@
+use std::io::Read;
+
 use jiff::Timestamp;
 
 use super::Algorithm;
@@ -75,6 +77,13 @@ impl Metadata {
     }
 }
 
+/// A file that is to hold the next `size` bytes of `source`.
+pub struct NewFile<'a> {
+    pub path: &'a str,
+    pub source: &'a mut dyn Read,
+    pub size: u64,
+}
+
 /// One change to a host's files.
 #[derive(Debug, Clone, Copy)]
 pub enum Change<'a> {
@@ -119,9 +128,11 @@ pub enum Change<'a> {
         owner: Option<&'a str>,
         group: Option<&'a str>,
     },
-    /// Sets the owner as far as that is allowed: only root may give a file away, and only a member to a group.
+    /// Gives a new file the owner of `original`, as far as that is allowed: only root may give a file away, and only a
+    /// member to a group.
     KeepOwner {
         path: &'a str,
+        original: &'a str,
         uid: u32,
         gid: u32,
     },

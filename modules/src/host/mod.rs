@@ -9,13 +9,13 @@ mod pipes;
 mod process;
 mod remote;
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::sync::Arc;
 
 pub use account::Account;
 pub use checksum::Algorithm;
 pub use connection::Connection;
-pub use file::{Change, FileKind, Metadata, Probe};
+pub use file::{Change, FileKind, Metadata, NewFile, Probe};
 pub use local::Local;
 pub(crate) use process::handle_of;
 pub use process::{Exit, Process};
@@ -45,8 +45,8 @@ pub trait Host: Send + Sync {
     /// Streams a file into `sink`.
     fn read(&self, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) -> Result<()>;
 
-    /// Streams `size` bytes into a new file that only its owner can read. Fails if `path` exists.
-    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()>;
+    /// Writes a file that only its owner can read, and then makes the changes. Fails if the file exists.
+    fn create(&self, file: NewFile<'_>, then: &[Change<'_>], watch: &Watch<'_>) -> Result<()>;
 
     /// Makes the changes in order, and stops at the first that fails.
     fn apply(&self, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()>;

@@ -32,11 +32,8 @@ pub fn run(module: &Module, arguments: &Fields, task: &Task<'_>, context: &Conte
         (format!("{folder}/module_{}", files::file_name(&module.path)), format!("{folder}/arguments"));
     argv.extend([program.clone(), input.clone()]);
     let run = || {
-        for (path, mut content) in [(&program, &code[..]), (&input, text.as_bytes())] {
-            let size = content.len() as u64;
-            context.host.create(path, &mut content, size, &context.watch)?;
-        }
-        context.host.apply(&[Change::SetMode { path: &program, mode: 0o700 }], &context.watch)?;
+        context.write(&program, &code, &[Change::SetMode { path: &program, mode: 0o700 }])?;
+        context.write(&input, text.as_bytes(), &[])?;
         super::interpreter::run_unseen(
             &Process { argv: &argv, environment: context.environment, ..Process::default() },
             context,

@@ -66,7 +66,7 @@ pub fn apply(change: &Change<'_>) -> io::Result<()> {
             let owner = owner.map(|name| resolve("user", name, user_id)).transpose()?;
             lchown(path, owner, group.map(|name| resolve("group", name, group_id)).transpose()?)
         }
-        Change::KeepOwner { path, uid, gid } => {
+        Change::KeepOwner { path, uid, gid, .. } => {
             _ = lchown(path, Some(uid), Some(gid)).or_else(|_| lchown(path, None, Some(gid)));
             Ok(())
         }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::Mode;
 
-use super::{Account, Change, Connection, Exit, Host, Metadata, Probe, Process};
+use super::{Account, Change, Connection, Exit, Host, Metadata, NewFile, Probe, Process};
 use crate::{Error, Result, Watch};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -51,10 +51,11 @@ impl Host for Local {
         copied.map(drop).map_err(|cause| watch.explain("read", path, &cause))
     }
 
-    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
+    fn create(&self, file: NewFile<'_>, then: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+        let NewFile { path, source, size } = file;
         let file = File::options().write(true).create_new(true).mode(0o600).open(path);
         match file.and_then(|mut file| io::copy(&mut watch.reader(source.take(size)), &mut file)) {
-            Ok(copied) if copied == size => Ok(()),
+            Ok(copied) if copied == size => self.apply(then, watch),
             Ok(_) => Err(Error::io("write", path, &io::ErrorKind::UnexpectedEof.into())),
             Err(cause) => Err(watch.explain("write", path, &cause)),
         }

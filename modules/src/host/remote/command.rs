@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::session::{Event, Session};
-use super::{Remote, ask, path_word, print, worker};
+use super::{Remote, ask, path_word, printf_format, worker};
 use crate::host::process::{GRACE, id_in, runs_in_group};
 use crate::host::{Exit, Process};
 use crate::{Error, Interrupt, Progress, Result, Watch, quote};
@@ -75,7 +75,8 @@ fn request(process: &Process<'_>) -> Result<String> {
     // Shells disagree on whether `exec` takes options, and on `--`.
     let launcher = if argv[0].starts_with('-') { "env -- " } else { "" };
     let argv = format!("{launcher}{}", argv.join(" "));
-    let input = process.stdin.map(|bytes| format!("{} 2>/dev/null | ", print(bytes))).unwrap_or_default();
+    let input =
+        process.stdin.map(|bytes| format!("printf {} 2>/dev/null | ", printf_format(bytes))).unwrap_or_default();
     // Dash drops the redirections of a subshell that is alone in a redirected group, so the status is saved in there.
     Ok(format!(
         "sp_count; {{ {input}({steps}trap - EXIT; exec {argv}) >&5 2>&6 5>&- 6>&- 7>&- 9>&-; sp_status=$?; }} \

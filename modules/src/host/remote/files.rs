@@ -1,12 +1,12 @@
 //! Files through a session, with coreutils or BusyBox.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use jiff::{SignedDuration, Timestamp};
 
 use super::session::Event;
-use super::{Remote, Reply, exchange, path_word, print, stream, with_end};
-use crate::host::{Change, FileKind, Metadata, Probe};
+use super::{Remote, Reply, exchange, path_word, printf_format, stream, with_end};
+use crate::host::{Change, FileKind, Metadata, NewFile, Probe};
 use crate::{Error, Result, Watch, quote};
 
 /// Content up to this size travels inside its request, which saves round trips.
@@ -85,29 +85,36 @@ pub fn read(host: &Remote, path: &str, sink: &mut dyn Write, watch: &Watch<'_>) 
     Reply { failure, ..Reply::default() }.or_fail(|| format!("read {path}")).map(drop)
 }
 
-pub fn create(host: &Remote, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
-    let mut take = |wanted: u64| {
-        let mut chunk = vec![0; wanted as usize];
-        source.read_exact(&mut chunk).map(|()| chunk).map_err(|cause| Error::io("write", path, &cause))
-    };
-    let inline = if size <= INLINE_BYTES { size } else { 0 };
-    let script = format!("(umask 077; set -C; {} >{})", print(&take(inline)?), path_word(path));
-    host.ask(&script, watch)?.or_fail(|| format!("write {path}"))?;
-    if inline == size {
-        return Ok(());
+pub fn create(host: &Remote, mut file: NewFile<'_>, then: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+    if file.size <= INLINE_BYTES {
+        let content = take(&mut file, INLINE_BYTES)?;
+        return apply(host, Some((file.path, &content)), then, watch);
     }
+    apply(host, Some((file.path, &[])), &[], watch)?;
+    upload(host, file, watch)?;
+    apply(host, None, then, watch)
+}
+
+/// Reads up to `most` bytes, and leaves the size of the rest in `file`.
+fn take(file: &mut NewFile<'_>, most: u64) -> Result<Vec<u8>> {
+    let mut chunk = vec![0; file.size.min(most) as usize];
+    file.source.read_exact(&mut chunk).map_err(|cause| Error::io("write", file.path, &cause))?;
+    file.size -= chunk.len() as u64;
+    Ok(chunk)
+}
+
+fn upload(host: &Remote, mut file: NewFile<'_>, watch: &Watch<'_>) -> Result<()> {
+    let (path, size) = (file.path, file.size);
     host.with_session(watch, |session| {
         session.request(&format!("sp_receive {} {size}; sp_end 0", path_word(path)));
         // The shell reads ahead, so the content may only follow once `head` is the reader.
-        let (mut left, mut is_ready, mut cause) = (size, false, Vec::new());
+        let (mut is_ready, mut cause) = (false, Vec::new());
         let answer = session.answer(watch, |session, event| {
             is_ready |= matches!(event, Event::Message { .. });
             match event {
                 Event::Output { bytes, .. } => cause.extend(bytes),
-                Event::Message { .. } | Event::Sent if is_ready && left > 0 => {
-                    let chunk = take(left.min(CHUNK_BYTES))?;
-                    left -= chunk.len() as u64;
-                    session.send(&chunk);
+                Event::Message { .. } | Event::Sent if is_ready && file.size > 0 => {
+                    session.send(&take(&mut file, CHUNK_BYTES)?)
                 }
                 _ => {}
             }
@@ -121,14 +128,24 @@ pub fn create(host: &Remote, path: &str, source: &mut dyn Read, size: u64, watch
     })
 }
 
-pub fn apply(host: &Remote, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+/// Makes the changes in one request, after writing the `new` file, which is a path and its content.
+pub fn apply(host: &Remote, new: Option<(&str, &[u8])>, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
     let umask = crate::Host::account(host, watch)?.umask;
-    // One dot for each change that was made.
-    let steps: String =
-        changes.iter().map(|change| format!("{{ {}; }} && printf . && ", command(change, umask))).collect();
-    let reply = host.ask(&(steps + ":"), watch)?;
-    let failed = changes.get(reply.stdout.len());
-    reply.or_fail(|| failed.map(Change::describe).unwrap_or_default()).map(drop)
+    let write = new.map(|(path, content)| {
+        let script = format!("sp_private {umask:o} {} {}", path_word(path), printf_format(content));
+        (script, format!("write {path}"))
+    });
+    let steps: Vec<_> =
+        write.into_iter().chain(changes.iter().map(|change| (command(change, umask), change.describe()))).collect();
+    if steps.is_empty() {
+        return Ok(());
+    }
+    // A failure prints one dot for each step before it.
+    let script: String =
+        steps.iter().map(|(script, _)| format!("{{ {script}; }} && sp_steps=$sp_steps. && ")).collect();
+    let reply = host.ask(&format!("sp_steps=; {script}: || ! printf %s $sp_steps"), watch)?;
+    let failed = steps.get(reply.stdout.len());
+    reply.or_fail(|| failed.map(|(_, action)| action.clone()).unwrap_or_default()).map(drop)
 }
 
 fn command(change: &Change<'_>, umask: u32) -> String {
@@ -155,8 +172,8 @@ fn command(change: &Change<'_>, umask: u32) -> String {
             let group = group.map(|group| format!(":{group}")).unwrap_or_default();
             format!("chown -h -- {} {}", quote(&format!("{}{group}", owner.unwrap_or_default())), word(path))
         }
-        Change::KeepOwner { path, uid, gid } => {
-            format!("{{ chown -h {uid}:{gid} {0} || chown -h :{gid} {0} || :; }} 2>/dev/null", word(path))
+        Change::KeepOwner { path, original, uid, gid } => {
+            format!("sp_keep_owner {} {} {uid} {gid}", word(path), word(original))
         }
         Change::SetTimes { path, accessed, modified } => {
             // BusyBox takes only whole seconds.

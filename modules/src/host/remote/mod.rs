@@ -11,14 +11,14 @@ mod ssh;
 mod tunnel;
 mod worker;
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use self::gate::Gate;
 use self::session::{Event, Session};
 use self::ssh::Client;
 use super::process::{CHILD, id_in, named_in};
-use super::{Account, Change, Connection, Escalation, Exit, Host, Local, Metadata, Probe, Process, Target};
+use super::{Account, Change, Connection, Escalation, Exit, Host, Local, Metadata, NewFile, Probe, Process, Target};
 use crate::{Error, Result, Watch};
 
 /// How many tasks can use one host at once, as when many hosts delegate to it.
@@ -168,12 +168,12 @@ impl Host for Remote {
         files::read(self, path, sink, watch)
     }
 
-    fn create(&self, path: &str, source: &mut dyn Read, size: u64, watch: &Watch<'_>) -> Result<()> {
-        files::create(self, path, source, size, watch)
+    fn create(&self, file: NewFile<'_>, then: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
+        files::create(self, file, then, watch)
     }
 
     fn apply(&self, changes: &[Change<'_>], watch: &Watch<'_>) -> Result<()> {
-        files::apply(self, changes, watch)
+        files::apply(self, None, changes, watch)
     }
 
     fn connect(&self, address: &str, port: u16, watch: &Watch<'_>) -> Result<Connection> {
@@ -197,21 +197,21 @@ impl Host for Remote {
     }
 }
 
-/// A command that prints exactly `bytes`. `printf` is part of the shell, so they are in no process's arguments.
-fn print(bytes: &[u8]) -> String {
-    let mut command = String::from("printf '");
+/// A word that makes `printf` print exactly `bytes`. It is part of the shell, so they are in no process's arguments.
+fn printf_format(bytes: &[u8]) -> String {
+    let mut word = String::from("'");
     for (index, byte) in bytes.iter().enumerate() {
         match byte {
-            b'%' => command += "%%",
-            b'-' if index == 0 => command += r"\055",
+            b'%' => word += "%%",
+            b'-' if index == 0 => word += r"\055",
             b'\'' | b'\\' | 0..=9 | 11..=31 | 127.. => {
-                command.push('\\');
-                command.extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
+                word.push('\\');
+                word.extend([6, 3, 0].map(|shift| char::from(b'0' + (byte >> shift & 7))));
             }
-            _ => command.push(char::from(*byte)),
+            _ => word.push(char::from(*byte)),
         }
     }
-    command + "'"
+    word + "'"
 }
 
 /// A path as one word that no program takes for an option.

@@ -101,6 +101,22 @@ sp_list() (
     [ $# -eq 0 ] || stat -c "$sp_format%n//" "$@" || [ $? -eq 1 ]
 )
 
+# UMASK, PATH and a format for `printf`. Writes a new file that only its owner can read, and then restores the umask.
+sp_private() {
+    umask 077
+    set -C
+    printf "$3" >"$2"
+    set +C -- $? "$1"
+    umask "$2"
+    return "$1"
+}
+
+# NEW, ORIGINAL, UID and GID. Most often both files are this user's, which the shell can tell by itself.
+sp_keep_owner() {
+    [ -O "$2" ] && [ -G "$2" ] && [ -O "$1" ] && [ -G "$1" ] && return
+    { chown -h "$3:$4" "$1" || chown -h ":$4" "$1" || :; } 2>/dev/null
+}
+
 # PATH and SIZE. The content follows on stdin. After a failure the shell ends, or it would run the rest as commands.
 sp_receive() {
     sp_say ready
