@@ -380,6 +380,8 @@ fn modules_run_over_ssh_as_another_user() {
           - {wants_json: {count: 2}, register: script}
           - assert:
               that: [own.uid != 0, raised.uid == 0, own.server == again.server, own.server != fresh.server, script.count == 2]
+          - {probe: {run: sleep 60}, timeout: 1, ignore_errors: true}
+          - {probe: {}}
           - {probe: {run: sleep 60}, timeout: 1}",
     )
     .file("hosts", &inventory_of(&server))
@@ -387,5 +389,7 @@ fn modules_run_over_ssh_as_another_user() {
     .file("library/wants_json", "#!/bin/sh\n# WANT_JSON\ncat \"$1\"\n")
     .run("play.yml -i hosts")
     .exits(2)
+    .recap_has("ignored=1")
+    .recap_has("play.yml:15")
     .says("did not finish within 1 s");
 }

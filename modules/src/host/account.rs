@@ -5,4 +5,6 @@ use std::collections::BTreeMap;
 pub struct Account {
     pub environment: BTreeMap<String, String>,
     pub umask: u32,
+    /// The id of a process there that ends when the connection does.
+    pub lifeline: u32,
 }

@@ -1,7 +1,7 @@
 """Keeps ansible-core's module_utils imported on a host, and forks for each task.
 
-It reads the code that it needs from stdin, prints the name of its private folder, and
-serves in the background until the process that started it ends. A client makes the
+It reads the code that it needs and a process id from stdin, prints the name of its
+private folder, and serves in the background until that process ends. A client makes the
 FIFOs ID.in and ID.out in that folder, and writes its ID to the FIFO `door`. It sends
 its working folder, a NUL and the task, and gets the module's process group and result.
 This file must run on Python 3.8.
@@ -165,7 +165,9 @@ def supervise(folder: str, client: str) -> int:
 
 def is_running(process: int) -> bool:
     try:
-        os.kill(process, 0)
+        # Behind a wrapper such as sudo, it may be another user's.
+        with contextlib.suppress(PermissionError):
+            os.kill(process, 0)
     except OSError:
         return False
     # In a container, nothing may ever collect a process that has ended.
@@ -195,8 +197,6 @@ def serve(folder: str, door: int, owner: int) -> int:
             for client in os.read(door, 1 << 16).decode().split():
                 admit(client)
 
-    # The owner may be a wrapper that has already ended.
-    admit_waiting(CLIENT_SECONDS)
     while is_running(owner):
         admit_waiting(OWNER_CHECK_SECONDS)
     with contextlib.suppress(FileNotFoundError):
@@ -230,7 +230,7 @@ def main() -> None:
     except BaseException:
         shutil.rmtree(folder)
         raise
-    door, owner = os.open(f"{folder}/door", os.O_RDWR), os.getppid()
+    door, owner = os.open(f"{folder}/door", os.O_RDWR), int(input())
     print(folder, flush=True)
     fork(lambda: serve(folder, door, owner))
     os._exit(0)

@@ -102,7 +102,8 @@ pub fn run(
 
 fn start((_, python, environment): &Key, bundle: &Bundle, context: &Context<'_>) -> Result<Interpreter> {
     let argv: Vec<String> = python.iter().cloned().chain(["-c", BOOTSTRAP].map(str::to_owned)).collect();
-    let input = format!("{}\n{}\n", json!(include_str!("fork_server.py")), json!(bundle));
+    let owner = context.host.account(&context.watch)?.lifeline;
+    let input = format!("{}\n{}\n{owner}\n", json!(include_str!("fork_server.py")), json!(bundle));
     let process = Process { argv: &argv, environment, directory: None, stdin: Some(input.as_bytes()) };
     let exit = context.host.run(&process, &context.watch.silent())?;
     let stdout = String::from_utf8_lossy(&exit.stdout);

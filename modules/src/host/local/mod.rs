@@ -31,7 +31,7 @@ impl Host for Local {
         static ACCOUNT: LazyLock<Arc<Account>> = LazyLock::new(|| {
             let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
             let environment = std::env::vars_os().map(|(name, value)| (text(name), text(value))).collect();
-            Arc::new(Account { environment, umask: umask() })
+            Arc::new(Account { environment, umask: umask(), lifeline: std::process::id() })
         });
         Ok(Arc::clone(&ACCOUNT))
     }

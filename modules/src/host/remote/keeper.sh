@@ -28,6 +28,8 @@ sp_detach=$(command -v setsid) || sp_detach="timeout 0"
 
 # A worker that exits with 75 asks to be replaced. A shell reads ahead, so only after an answer may a request follow.
 while sp_open; do
+    sp_say keeper
+    echo $$
     sp_end 0
     $sp_detach sh
     [ $? = 75 ] || exit

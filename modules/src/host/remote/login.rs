@@ -6,12 +6,12 @@ use std::time::Instant;
 use super::session::{Event, Route, Session};
 use super::ssh::{Client, LOGIN_TIME};
 use super::worker;
-use crate::host::{Account, Escalation};
+use crate::host::Escalation;
 use crate::{Error, Result, Watch, paths, quote, split_words};
 
 const SUDO_PROMPT: &str = "[strictplay] password:";
 
-pub fn open(client: Option<&Client>, escalation: Option<&Escalation>, watch: &Watch<'_>) -> Result<(Session, Account)> {
+pub fn open(client: Option<&Client>, escalation: Option<&Escalation>, watch: &Watch<'_>) -> Result<Session> {
     // This one is in arguments, so any user can read it.
     let public_mark = paths::random_name();
     let mut session = match client {
@@ -22,8 +22,8 @@ pub fn open(client: Option<&Client>, escalation: Option<&Escalation>, watch: &Wa
         escalate(&mut session, escalation, &public_mark, watch)?;
     }
     session.use_mark(&(paths::random_name() + &paths::random_name()));
-    let account = worker::start(&mut session, watch)?;
-    Ok((session, account))
+    worker::start(&mut session, watch)?;
+    Ok(session)
 }
 
 /// The words that run `script` as the other user. Both programs read a password from stdin.

@@ -35,6 +35,7 @@ pub struct Remote {
 #[derive(Default)]
 struct Pool {
     idle: Vec<Session>,
+    /// That of a session which is still open.
     account: Option<Arc<Account>>,
 }
 
@@ -76,15 +77,10 @@ impl Remote {
     /// Does not wait its turn, so that a task can be stopped while every session is busy.
     fn with_extra_session<T>(&self, watch: &Watch<'_>, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let idle = std::iter::from_fn(|| self.pool().idle.pop()).find_map(|mut idle| idle.is_usable().then_some(idle));
-        let mut session = match idle {
-            Some(session) => session,
-            None => {
-                let (session, account) = login::open(self.client.as_ref(), self.escalation.as_ref(), watch)?;
-                self.pool().account = Some(Arc::new(account));
-                session
-            }
-        };
+        let mut session =
+            idle.map_or_else(|| login::open(self.client.as_ref(), self.escalation.as_ref(), watch), Ok)?;
         let result = work(&mut session);
+        self.pool().account = session.is_idle().then(|| Arc::clone(&session.worker.account));
         match result {
             // The other sessions are most likely dead too, without knowing it yet.
             Err(Error::Unreachable(_)) => self.reset(),

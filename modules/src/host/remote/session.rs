@@ -172,13 +172,14 @@ impl Session {
         while self.pipes.outputs[0].is_none() && self.pipes.outputs[1].is_some() && start.elapsed() < Watch::TICK * 4 {
             _ = self.serve(Watch::TICK);
         }
-        let mut tail = String::from_utf8_lossy(&self.stderr_tail).into_owned();
-        if let (Route::Ssh(Some(log)), None) = (&self.route, &self.pipes.outputs[0]) {
-            // Refused tunnels are in there too.
-            tail.extend(log.tail().lines().filter(|line| !line.starts_with("channel ")).flat_map(|line| ["\n", line]));
-        }
-        let lines: Vec<&str> = tail.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-        lines[lines.len().saturating_sub(4)..].join("\n")
+        last_lines(&format!("{}\n{}", String::from_utf8_lossy(&self.stderr_tail), self.logged().unwrap_or_default()))
+    }
+
+    /// What ssh has reported, if it has ended and reports to a file.
+    fn logged(&self) -> Option<String> {
+        let (Route::Ssh(Some(log)), None) = (&self.route, &self.pipes.outputs[0]) else { return None };
+        // Refused tunnels are in there too.
+        Some(log.tail().split_inclusive('\n').filter(|line| !line.starts_with("channel ")).collect())
     }
 
     fn is_ssh(&self) -> bool {
@@ -188,6 +189,7 @@ impl Session {
     fn loss(&mut self) -> Error {
         // The ssh that holds a shared login logs a timeout or a reset, but not a plain close.
         let words = self.last_words();
+        let words = self.logged().map_or(words, |logged| last_lines(&logged));
         let cause = if words.is_empty() { "the other end closed it" } else { &words };
         let what = if self.is_ssh() { "the connection" } else { "the shell that `become` opened" };
         Error::Unreachable(format!("{what} was lost, and the task's outcome is unknown: {cause}"))
@@ -216,6 +218,11 @@ impl Session {
         }
         Ok(())
     }
+}
+
+fn last_lines(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    lines[lines.len().saturating_sub(4)..].join("\n")
 }
 
 impl Drop for Session {

@@ -1,5 +1,7 @@
 //! The shell that reads a session's requests. `keeper.sh` starts it, and `worker.sh` has its functions.
 
+use std::sync::Arc;
+
 use super::session::{Event, Session};
 use crate::host::Account;
 use crate::host::process::{CHILD, group_of, handle_of, id_in};
@@ -15,32 +17,36 @@ pub struct Worker {
     pub id: i32,
     /// Its commands' process group too.
     pub group: i32,
+    pub account: Arc<Account>,
 }
 
 /// Turns the shell of a login into a keeper with a worker.
-pub fn start(session: &mut Session, watch: &Watch<'_>) -> Result<Account> {
+pub fn start(session: &mut Session, watch: &Watch<'_>) -> Result<()> {
     let keeper = program(session, include_str!("keeper.sh"));
     await_worker(session, &keeper, watch)
 }
 
 /// Leaves the process group and the pipes to whatever the last command left behind.
 pub fn replace(session: &mut Session, watch: &Watch<'_>) -> Result<()> {
-    await_worker(session, REPLACE, watch).map(drop)
+    await_worker(session, REPLACE, watch)
 }
 
-fn await_worker(session: &mut Session, request: &str, watch: &Watch<'_>) -> Result<Account> {
-    output_of(session, request, watch)?;
+fn await_worker(session: &mut Session, request: &str, watch: &Watch<'_>) -> Result<()> {
+    let keeper = output_of(session, request, watch)?;
+    let lifeline = keeper.trim().parse().map_err(|_| unfit(&keeper))?;
     let functions = program(session, include_str!("worker.sh"));
     let request = format!("{functions}\nsp_say account; umask; cat /proc/$$/stat /proc/$$/environ; sp_end $?");
     let description = output_of(session, &request, watch)?;
     let (umask, rest) = description.split_once('\n').unwrap_or_default();
     let (stat, variables) = rest.split_once('\n').unwrap_or_default();
-    let worker = handle_of(stat)
-        .and_then(|handle| Some(Worker { id: id_in(&handle)?, group: group_of(stat)?, handle: handle + CHILD }));
-    session.worker = worker.ok_or_else(|| unfit(stat))?;
     let variables = variables.split('\0').filter_map(|variable| variable.split_once('='));
     let environment = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-    Ok(Account { environment, umask: u32::from_str_radix(umask, 8).unwrap_or(0o022) })
+    let account = Arc::new(Account { environment, umask: u32::from_str_radix(umask, 8).unwrap_or(0o022), lifeline });
+    let worker = handle_of(stat).and_then(|handle| {
+        Some(Worker { id: id_in(&handle)?, group: group_of(stat)?, handle: handle + CHILD, account })
+    });
+    session.worker = worker.ok_or_else(|| unfit(stat))?;
+    Ok(())
 }
 
 fn program(session: &Session, source: &str) -> String {
