@@ -317,3 +317,6 @@ cases:
   - template: |-
       {{ {'a': 'x\ty', 'b': mixed.t ~ ' z ', 'c': '-', 'd': '1e3', 'e': '0o7', 'f': 'null', 'g': '1:30', 'h': '{a}', 'i': 0.00001, 'j': 'y', 'k': '1_0'} | to_nice_yaml }}
     gives: "a: x\\ty\nb: \"two\\nlines\\n z \"\nc: '-'\nd: 1e3\ne: 0o7\nf: 'null'\ng: '1:30'\nh: '{a}'\ni: 1.0e-05\nj: y\nk: '1_0'\n"
+  - template: |-
+      {{ ('2024-01-02 03:04:05' | to_datetime).replace(2020, hour=0).isoformat() }}
+    gives: "2020-01-02T00:04:05"

@@ -94,6 +94,33 @@ fn json_queries_take_bare_literals() {
 }
 
 #[test]
+fn json_queries_keep_order_and_render_only_what_they_read() {
+    let variables = "nodes: {z: {n: 2, tags: [x, y], bad: '{{ nope }}'}, a: {n: 0, tags: []}, m: {n: 2, up: true}}";
+    let scope = Fixture::new(&node(variables)).shared();
+    let query = |query: &str| Data::new(&node(&format!("|-\n  {{{{ nodes | json_query({query:?}) }}}}")));
+    for (text, expected) in [
+        ("[keys(@), *.n]", "[['z', 'a', 'm'], [2, 0, 2]]"),
+        ("a.{z: n, a: absent}", "{'z': 0, 'a': None}"),
+        ("[sum(*.n), avg(z.[n]), abs(`-2`), ceil(`1.2`)]", "[4, 2.0, 2, 2]"),
+        ("[values(@)[?n].n, values(@)[?up == `1`], values(@)[?n > `1` && !up].tags[]]", "[[2, 0, 2], [], ['x', 'y']]"),
+        (
+            "[max_by(values(@), &n).tags[-1], sort(keys(@))[::-1], map(&up, values(@))]",
+            "['y', ['z', 'm', 'a'], [None, None, True]]",
+        ),
+        (
+            "[to_string(merge(m, a)), to_number('12'), type(z.tags), a.tags || 'none']",
+            r#"['{"n":0,"up":true,"tags":[]}', 12, 'array', 'none']"#,
+        ),
+    ] {
+        assert_eq!(to_text(&query(text).render(&scope).unwrap().unwrap()), expected, "{text}");
+    }
+    for (text, cause) in [("z.bad", "`nope`"), ("length(a.n)", "length(): expected"), (&"(".repeat(20_000), "limit")] {
+        let message = query(text).render(&scope).unwrap_err().message.clone();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
 fn filters_of_other_collections_work_by_their_full_names() {
     let template = "{{ [['a', ['1.10', '1.9'] | community.general.version_sort]] | community.general.dict }}";
     assert_eq!(to_text(&render(template, &Fixture::default().shared())), "{'a': ['1.9', '1.10']}");

@@ -24,7 +24,7 @@ pub struct DateTime {
 #[derive(Debug, Clone, Copy)]
 pub struct Duration(pub SignedDuration);
 
-fn invalid(cause: jiff::Error) -> Problem {
+pub fn invalid(cause: jiff::Error) -> Problem {
     Problem::new(format!("invalid time: {cause}"))
 }
 

@@ -19,6 +19,7 @@ const DATE: &[Builtin] = &[
         }
         Ok(time.iso(call.text_or("sep", "T")?.chars().next().unwrap_or('T')).into())
     }),
+    define("replace", "year month day hour minute second microsecond", replace),
     define("timestamp", "", |call| Ok((date(call)?.moment()?.as_microsecond() as f64 / 1e6).into())),
     define("date", "", |call| Ok(date(call)?.clock.date().to_string().into())),
     define("time", "", |call| Ok(date(call)?.iso(' ').split_once(' ').map(|(_, time)| time).into())),
@@ -32,6 +33,23 @@ const DURATION: &[Builtin] = &[define("total_seconds", "", |call| {
 
 fn date(call: &Call<'_>) -> Result<DateTime> {
     call.input.downcast_object_ref().copied().ok_or_else(|| value::expected("a date", call.input))
+}
+
+fn replace(call: &Call<'_>) -> Result<Value> {
+    fn part<T: TryFrom<i64> + Into<i64>>(call: &Call<'_>, name: &str, old: T) -> Result<T> {
+        T::try_from(call.integer_or(name, old.into())?).map_err(|_| Problem::new(format!("`{name}` is out of range")))
+    }
+    let (time, old) = (date(call)?, date(call)?.clock);
+    let clock = jiff::civil::DateTime::new(
+        part(call, "year", old.year())?,
+        part(call, "month", old.month())?,
+        part(call, "day", old.day())?,
+        part(call, "hour", old.hour())?,
+        part(call, "minute", old.minute())?,
+        part(call, "second", old.second())?,
+        part(call, "microsecond", old.subsec_nanosecond() / 1000)?.saturating_mul(1000),
+    );
+    Ok(Value::from_object(DateTime { clock: clock.map_err(value::time::invalid)?, ..time }))
 }
 
 fn table(receiver: &Value) -> &'static [Builtin] {

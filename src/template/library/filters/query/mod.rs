@@ -1,20 +1,25 @@
 //! `json_query`.
 
+mod functions;
+mod search;
+
 use minijinja::Value;
 
+use crate::limits;
 use crate::problem::{Problem, Result};
 use crate::template::library::{Builtin, Call, define};
-use crate::template::value;
-use crate::template::value::json::{from_json, to_json};
 
 pub const FILTERS: &[Builtin] = &[define("json_query", "expr", query)];
 
 fn query(call: &Call<'_>) -> Result<Value> {
     let text = call.text("expr")?;
-    let failed = |cause: jmespath::JmespathError| Problem::new(format!("the query '{text}' failed: {}", cause.reason));
-    let query = jmespath::compile(&quote_bare_literals(&text)).map_err(failed)?;
-    let found = query.search(to_json(&value::plain(call.input)?)).map_err(failed)?;
-    Ok(from_json(&serde_json::to_value(&*found).unwrap_or_default()))
+    // The parser recurses once for each of these.
+    if text.matches(['.', '[', '(', '{', '|', '&', '!', '=', '<', '>']).count() > limits::EXPRESSION_DEPTH {
+        return Err(Problem::new(format!("the query is past the limit of {} operators", limits::EXPRESSION_DEPTH)));
+    }
+    let failed =
+        |cause: jmespath::JmespathError| Problem::new(format!("the query '{text}' is wrong: {}", cause.reason));
+    search::search(&jmespath::parse(&quote_bare_literals(&text)).map_err(failed)?, call.input)
 }
 
 /// Python's JMESPath reads `` `word` `` as text, though it is not JSON.
