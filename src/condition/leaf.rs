@@ -1,11 +1,12 @@
 //! One expression of a condition, and what it says about a task's result.
 
+use minijinja::value::ValueKind;
 use strictplay_modules::parameter::parse_bool;
 
 use super::words::{Word, words};
 use crate::problem::{Problem, Result};
 use crate::source::Position;
-use crate::template::{Expression, SharedScope};
+use crate::template::{Expression, SharedScope, Value};
 
 #[derive(Debug)]
 pub struct Leaf {
@@ -50,6 +51,19 @@ const SEARCHES: &[&str] = &[
     "intersect",
 ];
 
+/// A list stands for a list of conditions, as `assert`'s `that` takes. An empty one is false.
+fn is_true_as_given(value: &Value) -> Result<bool> {
+    if value.kind() == ValueKind::Seq {
+        let mut items = value.try_iter().into_iter().flatten();
+        return items.try_fold(value.is_true(), |all, item| Ok(is_true_as_given(&item)? && all));
+    }
+    let Some(text) = value.as_str().filter(|text| !text.is_empty()) else { return Ok(value.is_true()) };
+    parse_bool(text).ok_or_else(|| {
+        Problem::new(format!("this condition gives the text `{text}`, which is neither true nor false"))
+            .hint("define the variable as \"{{ expression }}\", and name it here without braces")
+    })
+}
+
 impl Leaf {
     pub(super) fn constant(value: bool) -> Self {
         Self { text: value.to_string(), test: Test::Constant(value) }
@@ -85,13 +99,7 @@ impl Leaf {
             Test::Expression(expression) => expression.test(scope),
             // Text could have come from a command, so it is never run as an expression.
             Test::Indirect(expression, at) => {
-                let value = expression.evaluate(scope)?;
-                let Some(text) = value.as_str().filter(|text| !text.is_empty()) else { return Ok(value.is_true()) };
-                parse_bool(text).ok_or_else(|| {
-                    Problem::new(format!("this condition gives the text `{text}`, which is neither true nor false"))
-                        .at(at)
-                        .hint("define the variable as \"{{ expression }}\", and name it here without braces")
-                })
+                is_true_as_given(&expression.evaluate(scope)?).map_err(|problem| problem.at(at))
             }
         }
     }

@@ -310,3 +310,11 @@ fn handlers_that_end_play_passes_over_are_listed() {
     );
     test.run("play.yml").succeeds().recap_has("still owed").recap_has("restart on localhost");
 }
+
+#[test]
+fn a_list_of_conditions_from_a_variable_does_not_pass_for_having_items() {
+    let test = Test::tasks("- assert: {that: '{{ checks }}'}");
+    test.run("play.yml -e '{checks: [true, \"{{ 1 == 1 }}\"]}'").succeeds();
+    test.run("play.yml -e '{checks: [true, \"{{ 1 == 2 }}\"]}'").exits(2);
+    test.run("play.yml -e '{checks: [1 == 2]}'").exits(2).says("neither true nor false");
+}
