@@ -321,6 +321,22 @@ fn filters_tests_and_lookups_run() {
 }
 
 #[test]
+fn a_lookup_can_render_with_its_templar() {
+    let lookup = "
+        from ansible.plugins.lookup import LookupBase
+        from ansible.template import trust_as_template
+
+        class LookupModule(LookupBase):
+            def run(self, terms, variables=None, **options):
+                return [self._templar.template(trust_as_template('{{ %s }}!' % term)) for term in terms]";
+    Test::tasks("- {debug: {msg: \"{{ lookup('shout', 'a | upper') }}\"}, vars: {a: '{{ b }}', b: hey, c: '{{ d }}'}}")
+        .file("lookup_plugins/shout.py", lookup)
+        .run("play.yml")
+        .succeeds()
+        .says("HEY!");
+}
+
+#[test]
 fn a_plugins_error_points_at_its_call() {
     let test = with_plugins("- import_role: name=tools\n- debug: msg={{ {'a':given} | pick('a') | repeat('x') }}");
     test.run("play.yml -e given=text").exits(2).says("repeat: can't multiply").says("play.yml:5");

@@ -6,7 +6,9 @@ Values are JSON, in which every object is a tag: {"map": pairs}, or
 
 from __future__ import annotations
 
+import contextlib
 import datetime
+import importlib
 import json
 import os
 import sys
@@ -94,6 +96,14 @@ class Variables(Mapping[str, Any]):
         return len(ask(None))
 
 
+def let_templates_read_variables() -> None:
+    """Since 2.19 the templar takes only dicts, which would need every variable rendered."""
+    with contextlib.suppress(ImportError, AttributeError):
+        engine: Any = importlib.import_module("ansible._internal._templating._jinja_bits")
+        layers_of = engine._flatten_and_lazify_vars
+        engine._flatten_and_lazify_vars = lambda layer: [layer] if isinstance(layer, Variables) else layers_of(layer)
+
+
 class Plugins:
     def __init__(self) -> None:
         import jinja2
@@ -101,6 +111,7 @@ class Plugins:
 
         if hasattr(loader, "init_plugin_loader"):
             loader.init_plugin_loader()
+        let_templates_read_variables()
         self.loader = loader
         self.jinja = jinja2.Environment()
         self.template = self.jinja.from_string("")
