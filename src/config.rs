@@ -99,6 +99,7 @@ const WITHOUT_EFFECT: &[&str] = &[
 const HARMLESS_VALUES: &[(&str, &str)] = &[
     ("stdout_callback", "default"),
     ("fact_caching", "memory"),
+    ("cache_plugin", "memory"),
     ("jinja2_extensions", "jinja2.ext.do"),
     ("inject_facts_as_vars", "true"),
     ("display_args_to_stdout", "false"),

@@ -8,8 +8,11 @@ use crate::problem::{Problem, Result};
 use crate::source;
 use crate::yaml::Node;
 
-/// Round a single file, this many levels and files are searched for the definitions of variables.
-const NEIGHBOURHOOD: (usize, usize) = (5, 5_000);
+/// Outside the named folders, this many levels and files of a folder are searched for the definitions of variables.
+const NEIGHBOURHOOD: (usize, usize) = (8, 10_000);
+
+/// How far above a path the `roles` folder of its project may be.
+const LEVELS_TO_ROLES: usize = 4;
 
 const GALAXY_FILE: &str = "galaxy.yml";
 
@@ -34,6 +37,8 @@ pub struct File {
 #[derive(Default)]
 pub struct Tree {
     pub files: Vec<File>,
+    /// The folders that were named.
+    folders: Vec<PathBuf>,
     /// Every file in which a variable could be defined or read.
     pub neighbours: Vec<PathBuf>,
     /// The name and folder of each collection whose source is among the paths, or round one.
@@ -49,6 +54,20 @@ fn files_under(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
     let entries =
         walkdir::WalkDir::new(folder).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_visible);
     entries.flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+}
+
+/// The files under a folder that could define or document a variable.
+pub fn text_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    const EXTENSIONS: [&str; 9] = ["yml", "yaml", "json", "j2", "ini", "md", "rst", "example", "sample"];
+    let is_text = |path: &PathBuf| path.extension().is_none_or(|own| EXTENSIONS.iter().any(|known| own == *known));
+    files_under(folder, NEIGHBOURHOOD.0).take(NEIGHBOURHOOD.1).filter(is_text)
+}
+
+/// The top folder of the project that a path is in.
+fn project_of(path: &Path) -> Option<&Path> {
+    let is_marked = |folder: &&Path| ["ansible.cfg", GALAXY_FILE].iter().any(|name| folder.join(name).is_file());
+    let with_roles = || path.ancestors().take(LEVELS_TO_ROLES + 1).find(|folder| folder.join("roles").is_dir());
+    path.ancestors().find(is_marked).or_else(with_roles)
 }
 
 /// Each file that is named, and the YAML files under each folder.
@@ -101,6 +120,7 @@ pub fn role_of(path: &Path) -> Option<PathBuf> {
 impl Tree {
     pub fn under(paths: &[PathBuf], files: &Files) -> Result<Self> {
         let (mut tree, named) = (Self::default(), paths.iter().map(|path| source::absolute(path)).collect::<Vec<_>>());
+        let mut around = indexmap::IndexSet::new();
         for path in &named {
             if path.is_dir() {
                 let all: Vec<PathBuf> = files_under(path, usize::MAX).collect();
@@ -111,13 +131,14 @@ impl Tree {
                     node: None,
                 }));
                 tree.neighbours.extend(all);
+                tree.folders.push(path.clone());
             } else {
-                tree.neighbours.extend(
-                    files_under(&role_of(path).unwrap_or_else(|| files::folder_of(path)), NEIGHBOURHOOD.0)
-                        .take(NEIGHBOURHOOD.1),
-                );
+                around.insert(role_of(path).unwrap_or_else(|| files::folder_of(path)));
             }
+            around.extend(project_of(path).map(Path::to_owned));
         }
+        around.retain(|folder| !tree.holds(folder));
+        tree.neighbours.extend(around.iter().flat_map(|folder| text_files(folder)));
         let above = named.iter().flat_map(|path| path.ancestors()).map(|folder| folder.join(GALAXY_FILE));
         let below = tree.neighbours.iter().filter(|file| file.ends_with(GALAXY_FILE)).cloned();
         tree.collections = above.chain(below).filter_map(|file| collection_of(&file, files)).collect();
@@ -130,6 +151,11 @@ impl Tree {
             return Err(Problem::new("there is no playbook, role or task file to check"));
         }
         Ok(tree)
+    }
+
+    /// Whether a path is in one of the folders that were named.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
     }
 }
 

@@ -73,10 +73,15 @@ impl Mentions {
     pub fn of<'a>(paths: impl Iterator<Item = &'a PathBuf>, extra_vars: &Vars) -> Self {
         let mut mentions =
             Self { known: extra_vars.iter().map(|(name, _)| name.to_owned()).collect(), ..Self::default() };
-        for path in paths.filter(|path| path.metadata().is_ok_and(|file| file.len() <= LARGEST_FILE)) {
-            std::fs::read_to_string(path).into_iter().for_each(|text| mentions.add(path, &text));
-        }
+        paths.for_each(|path| mentions.read(path));
         mentions
+    }
+
+    pub fn read(&mut self, path: &Path) {
+        if !self.files.contains(path) && path.metadata().is_ok_and(|file| file.is_file() && file.len() <= LARGEST_FILE)
+        {
+            std::fs::read_to_string(path).into_iter().for_each(|text| self.add(path, &text));
+        }
     }
 
     pub fn add(&mut self, path: &Path, text: &str) {

@@ -42,6 +42,8 @@ pub struct Checker {
     /// The files that have been read in the place where they are used.
     reached: HashSet<PathBuf>,
     seen: HashSet<(PathBuf, usize)>,
+    /// Each task once. What they read and define is judged when all are known.
+    tasks: Vec<Placed>,
     /// The warning for each `run_once` task. One play in which the task is right withdraws it.
     run_once: HashMap<(PathBuf, usize), Option<Problem>>,
 }
@@ -59,15 +61,16 @@ impl Checker {
         for (name, folder) in &tree.collections {
             crate::plugins::search::add_checkout(name.clone(), folder.clone());
         }
-        let loader = Loader::new(Arc::clone(&files), config, extra_vars);
-        let (errors, warnings, reached, seen, run_once) = Default::default();
-        let mut checker = Self { loader, files, mentions, errors, warnings, reached, seen, run_once };
+        let loader = Loader::new(Arc::clone(&files), config, extra_vars).only_reading();
+        let (errors, warnings, reached, seen, tasks, run_once) = Default::default();
+        let mut checker = Self { loader, files, mentions, errors, warnings, reached, seen, tasks, run_once };
         let of_kind = |wanted: fn(&Kind) -> bool| tree.files.iter().filter(move |file| wanted(&file.kind));
         of_kind(|kind| *kind == Kind::Playbook).for_each(|file| checker.playbook(&file.path));
         of_kind(|kind| matches!(kind, Kind::Tasks { is_entry: true })).for_each(|file| checker.tasks(&file.path, true));
         of_kind(|kind| matches!(kind, Kind::Tasks { is_entry: false }))
             .for_each(|file| checker.tasks(&file.path, false));
         of_kind(|kind| *kind == Kind::Variables).for_each(|file| checker.variables(&file.path));
+        checker.judge_variables(tree);
         checker.warnings.extend(tree.files.iter().flat_map(versions::read_as_numbers));
         checker.warnings.extend(checker.run_once.into_values().flatten());
         checker.errors.retain(|problem| !crate::template::is_found_since(problem));
@@ -90,13 +93,12 @@ impl Checker {
         let loaded = self.loader.playbook(&path.to_string_lossy());
         let is_test = discover::is_test_playbook(path);
         for problem in loaded.problems.into_iter().chain(preflight(&loaded.value, &mut self.loader).problems) {
-            let is_uncertain = is_test && problem.code.is_some_and(|code| MAY_BE_SUPPLIED.contains(&code));
-            if is_uncertain { &mut self.warnings } else { &mut self.errors }.push(problem);
+            self.report(is_test && problem.code.is_some_and(|code| MAY_BE_SUPPLIED.contains(&code)), problem);
         }
         for play in &loaded.value {
             let mut visits = Vec::new();
             walk_play(play, Some(&mut self.loader), &mut |visit, path| visits.extend(Owned::of(&visit, path)));
-            self.judge(visits, &play.spelt_hosts());
+            self.judge(visits, Some(&play.spelt_hosts()));
         }
     }
 
@@ -129,9 +131,14 @@ impl Checker {
             // Its playbook, if it has one, may supply the variables and folders that it needs.
             let is_uncertain = problem.undefined.is_some()
                 || (!is_entry && problem.code.is_some_and(|code| MAY_BE_UNREACHED.contains(&code)));
-            if is_uncertain { &mut self.warnings } else { &mut self.errors }.push(problem);
+            self.report(is_uncertain, problem);
         }
-        self.judge(visits, "");
+        self.judge(visits, None);
+    }
+
+    fn report(&mut self, is_uncertain: bool, problem: Problem) {
+        let is_warning = is_uncertain || problem.code == Some("unchecked-import");
+        if is_warning { &mut self.warnings } else { &mut self.errors }.push(problem);
     }
 
     fn variables(&mut self, path: &Path) {
@@ -144,7 +151,7 @@ impl Checker {
     }
 
     /// `hosts` is the play's pattern, if there is a play.
-    fn judge(&mut self, visits: Vec<Owned>, hosts: &str) {
+    fn judge(&mut self, visits: Vec<Owned>, hosts: Option<&str>) {
         for visit in visits {
             let at = match &visit {
                 Owned::Task(placed) => &placed.task.at,
@@ -153,6 +160,7 @@ impl Checker {
             let key = (at.source.path.clone(), at.offset);
             if let Owned::Task(placed) = &visit
                 && placed.flag(Setting::RunOnce).is_some()
+                && (hosts.is_some() || !self.seen.contains(&key))
             {
                 let found = run_once::with_host_condition(placed, hosts);
                 self.run_once
@@ -164,17 +172,25 @@ impl Checker {
                 continue;
             }
             self.reached.insert(at.source.path.clone());
-            match &visit {
-                Owned::Block(block) => self.warnings.extend(rules::rescue_only_prints(block)),
+            match visit {
+                Owned::Block(block) => self.warnings.extend(rules::rescue_only_prints(&block)),
                 Owned::Task(placed) => {
                     let task = &placed.task;
                     self.reached.extend(task.place.role.as_deref().map(Path::to_owned));
                     self.mentions.add(&task.at.source.path, &task.at.source.text);
                     self.warnings.extend(rules::hidden_by_failed_when(task));
-                    self.warnings.extend(ignored::unread_result(placed, &self.mentions));
-                    self.warnings.extend(rules::defined_nowhere(task, &mut self.mentions));
+                    self.tasks.push(placed);
                 }
             }
+        }
+    }
+
+    fn judge_variables(&mut self, tree: &Tree) {
+        let distant_roles = self.loader.role_folders().filter(|role| !tree.holds(role));
+        distant_roles.flat_map(discover::text_files).for_each(|file| self.mentions.read(&file));
+        for placed in &self.tasks {
+            self.warnings.extend(ignored::unread_result(placed, &self.mentions));
+            self.warnings.extend(rules::defined_nowhere(&placed.task, &mut self.mentions));
         }
     }
 }

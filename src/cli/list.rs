@@ -27,7 +27,7 @@ pub fn list(arguments: &RunArguments, session: &Session) -> Result<Exit> {
             .chain([&play.keywords])
             .flat_map(|keywords| &keywords.tags);
         let pattern = hosts.as_ref().map_or_else(|_| play.spelt_hosts(), |(pattern, _)| pattern.clone());
-        let name = if play.option("name").is_some() { play.spelt_name() } else { pattern.clone() };
+        let name = project.loader.lock().play_name(play).unwrap_or_else(|| pattern.clone());
         _ = writeln!(text, "\n  play #{} ({pattern}): {name}\tTAGS: [{}]", index + 1, joined(tags));
         if arguments.list_hosts {
             let (pattern, hosts) = hosts?;

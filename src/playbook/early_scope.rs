@@ -14,6 +14,7 @@ pub struct EarlyScope {
     pub layers: Layers,
     pub folder: PathBuf,
     pub files: Arc<Files>,
+    pub only_reads: bool,
 }
 
 impl Scope for EarlyScope {
@@ -31,6 +32,11 @@ impl Scope for EarlyScope {
 
     fn search_path(&self) -> Vec<PathBuf> {
         vec![self.folder.clone()]
+    }
+
+    fn permit_effects(&self) -> Result<()> {
+        let problem = || Problem::new("only a run can tell this name, so what it leads to is not checked");
+        if self.only_reads { Err(problem().code("unchecked-import")) } else { Ok(()) }
     }
 
     fn read_file(&self, path: &Path) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! Finds and caches the files that a playbook is made of, and gathers what is wrong with them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -87,6 +87,7 @@ pub struct Loader {
     pub(super) files: Arc<Files>,
     pub(super) config: Arc<Config>,
     extra_vars: Arc<Vars>,
+    only_reads: bool,
     pub(super) problems: Vec<Problem>,
     /// The imports and roles being read, the outermost first.
     open: Vec<PathBuf>,
@@ -94,13 +95,30 @@ pub struct Loader {
     early_renders: usize,
     task_files: HashMap<Key, (Option<SystemTime>, Loaded<Steps>)>,
     pub(super) roles: HashMap<Key, Loaded<Arc<Role>>>,
+    pub(super) role_folders: HashSet<PathBuf>,
 }
 
 impl Loader {
     pub fn new(files: Arc<Files>, config: Arc<Config>, extra_vars: Arc<Vars>) -> Self {
         crate::plugins::search::configure(&config);
-        let (problems, open, early_renders, task_files, roles) = Default::default();
-        Self { files, config, extra_vars, problems, open, early_renders, task_files, roles }
+        let (problems, open, early_renders, task_files, roles, role_folders) = Default::default();
+        Self {
+            files,
+            config,
+            extra_vars,
+            only_reads: false,
+            problems,
+            open,
+            early_renders,
+            task_files,
+            roles,
+            role_folders,
+        }
+    }
+
+    /// A loader that calls no plugin and writes no file for the name of an import.
+    pub fn only_reading(self) -> Self {
+        Self { only_reads: true, ..self }
     }
 
     /// Reads a file of tasks. It is read again only if it has changed.
@@ -188,8 +206,8 @@ impl Loader {
         special.set("playbook_dir", place.playbook_dir.to_string_lossy());
         place.role.iter().for_each(|role| special.set("role_path", role.to_string_lossy()));
         let layers = place.with_vars(&self.extra_vars).with_vars(&Arc::new(special)).vars;
-        let scope: SharedScope =
-            Arc::new(EarlyScope { layers, folder: place.playbook_dir.to_path_buf(), files: Arc::clone(&self.files) });
+        let (folder, files) = (place.playbook_dir.to_path_buf(), Arc::clone(&self.files));
+        let scope: SharedScope = Arc::new(EarlyScope { layers, folder, files, only_reads: self.only_reads });
         Ok(data.render(&scope)?.unwrap_or_default())
     }
 

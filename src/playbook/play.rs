@@ -113,6 +113,12 @@ impl Loader {
         self.apart(load).0
     }
 
+    /// The play's name, rendered if no host is needed for that.
+    pub fn play_name(&mut self, play: &Play) -> Option<String> {
+        let name = play.option("name")?;
+        Some(self.early_text(&name, &play.place).unwrap_or_else(|_| play.spelt_name()))
+    }
+
     fn plays(&mut self, name: &str, outer: &Place, imports: &[(Position, Keywords)]) -> Result<Vec<Arc<Play>>> {
         let in_collection = crate::collection::find(name, "playbooks", &[], &outer.playbook_dir);
         let in_collection =

@@ -74,7 +74,8 @@ impl Survey {
             if !is_template(&name) && !handlers.iter().any(|handler| could_be(handler, &name)) {
                 let problem =
                     Problem::new(format!("no handler is named `{name}`, or listens to it")).code("unknown-handler");
-                self.problems.push(problem.at(&node.at).suggest(&name, &handlers));
+                self.problems
+                    .push(problem.at(&node.at).related(&play.hosts.at, "in this play").suggest(&name, &handlers));
             }
         }
     }

@@ -104,6 +104,11 @@ impl Loader {
         })
     }
 
+    /// The folder of each role that has been read.
+    pub fn role_folders(&self) -> impl Iterator<Item = &Path> {
+        self.role_folders.iter().map(PathBuf::as_path)
+    }
+
     /// Whether a whole play sees the variables of the roles that it lists or imports.
     pub(super) fn are_roles_public(&self) -> Result<bool> {
         Ok(self.config.flag("private_role_vars")? != Some(true))
@@ -145,8 +150,9 @@ impl Loader {
                 .chain([place.playbook_dir.to_path_buf(), source::absolute(Path::new("."))]),
         );
         let in_collection = crate::collection::find(name, "roles", &place.collections, &place.playbook_dir);
-        let mut candidates =
-            in_collection.into_iter().chain(folders.iter().map(|folder| folder.join(files::expand_home(name))));
+        // A name may lead out of a folder that does not exist.
+        let in_folders = folders.iter().map(|folder| source::absolute(&folder.join(files::expand_home(name))));
+        let mut candidates = in_collection.into_iter().chain(in_folders);
         candidates.find(|path| path.is_dir() && !name.is_empty()).map(|path| through_links(&path)).ok_or_else(|| {
             let known: Vec<PathBuf> =
                 folders.iter().filter_map(|folder| files::list_folder(folder).ok()).flatten().collect();
@@ -170,6 +176,7 @@ impl Loader {
             (found, _) => Ok(found),
         };
         crate::plugins::search::add(path);
+        self.role_folders.insert(path.to_owned());
         let collections = crate::collection::name_of(path).into_iter().collect();
         let place = Place { role: Some(path.into()), folders: Arc::default(), collections, ..outer.clone() };
         let meta = part("meta", &None)?.and_then(|file| self.document(&file, &place));

@@ -24,6 +24,11 @@ pub trait Scope: Send + Sync {
         None
     }
 
+    /// Fails if a plugin may not be called and a file may not be written, as in `check`.
+    fn permit_effects(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether [`read_file`](Self::read_file) has something for this path. A resumed run remembers removed files.
     fn has_file(&self, path: &Path) -> bool {
         path.exists()

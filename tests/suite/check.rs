@@ -63,6 +63,9 @@ fn each_rule_fires_and_stays_quiet_where_it_should() {
         ("- ping:\n  when: ansible_version.full is version(4.10, '>=')", "version-as-number:2"),
         ("- set_fact: go_version={{ go | default(1.20) }}", "version-as-number:1"),
         ("- {set_fact: go_version=1.20, when: \"ansible_version.full != '4.10' and ansible_forks > 0.50\"}", ""),
+        ("- name: A\n  command: a  # noqa ignore-errors\n  ignore_errors: true", ""),
+        ("- ping:  # noqa: undefined-variable\n  when:\n    - nowhere", ""),
+        ("- command: a\n  ignore_errors: true\n- ping:  # noqa: ignored-result", "ignored-result:2"),
         ("- comand: a", "unknown-module:1"),
     ] {
         assert_eq!(findings(&Test::new().file("tasks.yml", tasks), "tasks.yml"), expected, "{tasks}");
@@ -106,6 +109,42 @@ fn a_repository_is_searched_for_playbooks_roles_and_variables() {
     assert_eq!(findings(&test, "repo"), "bare-failed-when:2 version-as-number:4");
     test.run("check repo/shared/unused").exits(1);
     test.run("check absent").exits(1).says("does not exist");
+}
+
+#[test]
+fn a_playbook_or_role_alone_sees_the_variables_of_its_project_and_roles() {
+    let test = Test::new()
+        .file("repo/ansible.cfg", "[defaults]\nroles_path = ../vendor:roles\n")
+        .file("repo/plays/site.yml", "- {hosts: all, roles: [web, base], tasks: [{command: 'a {{ slip }}'}]}")
+        .file("repo/roles/web/tasks/main.yml", "- command: a {{ size }}")
+        .file("repo/inventory/group_vars/all.yml", "size: 1")
+        .file("vendor/base/tasks/main.yml", "- command: a {{ port }}")
+        .file("vendor/base/defaults/main.yml", "port: 1");
+    test.run("check repo/plays/site.yml").says("`slip`").says("0 errors, 1 warning");
+    assert_eq!(findings(&test, "repo/roles/web"), "");
+}
+
+#[test]
+fn run_once_in_a_role_is_judged_by_its_play() {
+    let test = Test::new().file("roles/a/tasks/main.yml", "- {ping: , run_once: true, when: \"'web' in group_names\"}");
+    assert_eq!(findings(&test, "."), "");
+    assert_eq!(findings(&test.file("site.yml", "- {hosts: all, roles: [a]}"), "."), "run-once-when:1");
+}
+
+#[test]
+fn the_name_of_an_import_calls_no_plugin_and_writes_no_file() {
+    let test =
+        Test::tasks("- import_tasks: \"{{ 'a.yml' | own }}\"\n- import_tasks: \"{{ lookup('password', 'made') }}\"")
+            .file("filter_plugins/own.py", "open('ran', 'w')\ndef own(): pass");
+    test.run("check play.yml").succeeds().says("warning[unchecked-import]").says("0 errors, 2 warnings");
+    assert!(!test.exists("ran") && !test.exists("made"));
+}
+
+#[test]
+fn a_role_may_be_named_through_a_roles_folder_that_is_absent() {
+    let test =
+        Test::new().file("a/site.yml", "- {hosts: all, roles: [../../web]}").file("web/tasks/main.yml", "- ping:");
+    assert_eq!(findings(&test, "a/site.yml"), "");
 }
 
 #[test]

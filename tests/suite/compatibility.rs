@@ -141,3 +141,9 @@ fn a_script_without_meta_is_asked_about_each_host() {
     test.write("hosts.sh", "#!/bin/sh\necho no credentials >&2; exit 1\n");
     test.run("play.yml -i hosts.sh").exits(1).says("no credentials");
 }
+
+#[test]
+fn a_listing_renders_the_name_of_a_play() {
+    let test = Test::playbook("- {name: 'To {{ release }}', hosts: localhost, vars: {release: next}}");
+    test.run("play.yml --list-tasks").succeeds().says("(localhost): To next");
+}

@@ -30,6 +30,7 @@ pub fn find(kind: Kind, name: &str) -> Option<&'static Builtin> {
 }
 
 fn run(kind: Kind, call: &Call<'_>) -> Result<Value> {
+    call.scope.permit_effects()?;
     let input = Some(call.input).filter(|_| kind != Kind::Lookup);
     let arguments = input.into_iter().chain(call.rest()).map(|given| encode(given, 0)).collect();
     let options: Vec<Json> = call.other_named().map(|(name, given)| json!([name, encode(given, 0)])).collect();

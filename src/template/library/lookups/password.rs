@@ -64,6 +64,7 @@ fn stored(call: &Call<'_>, path: &Path, scheme: Option<&Scheme>) -> Result<Strin
     if old.is_some() && crate::vault::is_vault(&source::read_bytes(path)?) {
         return fail(format!("cannot add a salt to {}, which is encrypted", source::display(path)));
     }
+    call.scope.permit_effects()?;
     write(&source::absolute(path), &record)
         .map_err(|cause| Problem::new(format!("cannot write {}: {cause}", source::display(path))))?;
     read()
