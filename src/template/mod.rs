@@ -25,7 +25,7 @@ pub use library::lookups::{is_lookup, loop_items};
 pub use library::{Kind as PluginKind, is_found_since};
 pub use minijinja::Value;
 pub use scope::{Scope, SharedScope};
-pub use value::json::{from_json, to_json};
+pub use value::json::{from_json, to_json, with_long_numbers_quoted};
 pub use value::plain;
 
 use crate::problem::Result;

@@ -48,6 +48,22 @@ fn tasks_share_an_interpreter_but_not_their_environment() {
 }
 
 #[test]
+fn a_long_number_keeps_its_digits() {
+    Test::tasks(
+        "
+        - {modulus: {}, register: r}
+        - assert:
+            that:
+            - r.value[0] | string | length == 617
+            - r.value[1:] == [-5, 1e+30, '\"99999999999999999999']
+            - ('[-99999999999999999999]' | from_json)[0] | int + 1 == -99999999999999999998",
+    )
+    .file("library/modulus.py", &returning("", "[2 ** 2047, -5, 1e30, '\"' + '9' * 20]"))
+    .run("play.yml")
+    .succeeds();
+}
+
+#[test]
 fn the_interpreter_leaves_nothing_behind() {
     let test = with_probe("- probe:");
     test.sh("mkdir tmp && TMPDIR=$PWD/tmp strictplay play.yml").succeeds();

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{installation, search};
 use crate::problem::{Problem, Result};
+use crate::template::with_long_numbers_quoted;
 
 struct Interpreter {
     child: Child,
@@ -55,7 +56,8 @@ fn exchange(slot: &mut Option<Interpreter>, message: &Value) -> Result<Value> {
         let mut line = String::new();
         running.input.write_all(format!("{message}\n").as_bytes())?;
         running.output.read_line(&mut line)?;
-        serde_json::from_str(&line).map_err(|_| std::io::Error::other("it ended without an answer"))
+        serde_json::from_str(&with_long_numbers_quoted(&line))
+            .map_err(|_| std::io::Error::other("it ended without an answer"))
     };
     let reply = talk();
     if reply.is_ok() {

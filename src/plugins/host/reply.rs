@@ -5,6 +5,8 @@ use strictplay_modules::host::Exit;
 use strictplay_modules::parameter::FromArgument;
 use strictplay_modules::{Context, Diff, Error, Fields, Note, Outcome, Result};
 
+use crate::template::with_long_numbers_quoted;
+
 /// How ansible-core words an unknown parameter.
 const UNKNOWN_PARAMETER: &str = "Unsupported parameters for (";
 
@@ -59,7 +61,7 @@ fn first_object(text: &str) -> Option<serde_json::Result<Fields>> {
     let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
     let mut candidates =
         starts.map(|at| text[at..].trim_start_matches([' ', '\t'])).filter(|rest| rest.starts_with('{'));
-    serde_json::Deserializer::from_str(candidates.next()?).into_iter().next()
+    serde_json::Deserializer::from_str(&with_long_numbers_quoted(candidates.next()?)).into_iter().next()
 }
 
 fn one_or_many(value: &Value) -> &[Value] {

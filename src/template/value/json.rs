@@ -1,5 +1,7 @@
 //! To and from JSON.
 
+use std::borrow::Cow;
+
 use minijinja::Value;
 use minijinja::value::ValueKind;
 
@@ -35,6 +37,31 @@ pub fn from_json(value: &serde_json::Value) -> Value {
             Value::from_object(fields.iter().map(|(name, field)| (name.into(), from_json(field))).collect::<Map>())
         }
     }
+}
+
+/// JSON text with each whole number past 64 bits in quotes. Read as a float, a certificate's serial number would
+/// lose digits, and a key's modulus would be out of range.
+pub fn with_long_numbers_quoted(text: &str) -> Cow<'_, str> {
+    let (bytes, mut quoted, mut copied, mut at) = (text.as_bytes(), String::new(), 0, 0);
+    while let Some(first) = bytes.get(at) {
+        let start = at;
+        at += 1;
+        if *first == b'"' {
+            while bytes.get(at).is_some_and(|byte| *byte != b'"') {
+                at += if bytes[at] == b'\\' { 2 } else { 1 };
+            }
+            at += 1;
+        } else if matches!(first, b'-' | b'0'..=b'9') {
+            at += bytes[at..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+            let number = &text[start..at];
+            let is_whole = number.len() > 1 && number[1..].bytes().all(|byte| byte.is_ascii_digit());
+            if is_whole && number.parse::<i64>().is_err() && number.parse::<u64>().is_err() {
+                quoted.extend([&text[copied..start], "\"", number, "\""]);
+                copied = at;
+            }
+        }
+    }
+    if copied == 0 { text.into() } else { (quoted + &text[copied..]).into() }
 }
 
 fn key_text(key: &Value) -> String {

@@ -9,7 +9,7 @@ use crate::source::Source;
 use crate::template::library::call::{fail, list};
 use crate::template::library::{Builtin, Call, define};
 use crate::template::value;
-use crate::template::value::json::{Layout, from_json};
+use crate::template::value::json::{Layout, from_json, with_long_numbers_quoted};
 use crate::{vault, yaml};
 
 const JSON: &str = "indent sort_keys ensure_ascii separators skipkeys allow_nan \
@@ -20,8 +20,8 @@ const YAML: &str = "indent width default_flow_style default_style sort_keys expl
 pub const FILTERS: &[Builtin] = &[
     define("from_json", "* profile", |call| {
         let text = call.input.as_str().ok_or_else(|| value::expected("text", call.input))?;
-        let parsed =
-            serde_json::from_str(text).map_err(|cause| Problem::new(format!("the text is not JSON: {cause}")))?;
+        let parsed = serde_json::from_str(&with_long_numbers_quoted(text))
+            .map_err(|cause| Problem::new(format!("the text is not JSON: {cause}")))?;
         Ok(from_json(&parsed))
     }),
     define("to_json", JSON, |call| to_json(call, None, false).map(Value::from)),
