@@ -84,9 +84,11 @@ impl Variables {
         if !merges_maps() {
             return self.layers(&mut |_, vars| vars.variable(name).cloned());
         }
-        let mut all = Vec::new();
-        self.layers(&mut |_, vars| {
-            all.extend(vars.variable(name).cloned());
+        let (mut all, mut has_item) = (Vec::new(), false);
+        self.layers(&mut |layer, vars| {
+            // The item of an inner loop replaces that of an outer one.
+            let counts = |_: &&Variable| layer != "loop" || !std::mem::replace(&mut has_item, true);
+            all.extend(vars.variable(name).filter(counts).cloned());
             None::<()>
         });
         all.into_iter().rev().reduce(|below, above| below.merged(&above))

@@ -15,3 +15,5 @@
         dest: "{{ out }}/settings"
       vars:
         settings: {task: 1}
+    - include_tasks: outer.yml
+      loop: [{outer: 1}]

@@ -1,0 +1,1 @@
+- copy: {content: "{{ item | to_json }}", dest: "{{ out }}/item"}

@@ -1,0 +1,2 @@
+- include_tasks: inner.yml
+  loop: [{inner: 1}]
