@@ -233,13 +233,28 @@ impl Loader {
 fn validation_task(entry: &str, spec: &Node) -> Option<Node> {
     let summary =
         spec.get("short_description").and_then(Node::as_str).map(|text| format!(" - {text}")).unwrap_or_default();
-    let options = Node { kind: Kind::Unsafe(spec.get("options")?.to_value()), at: spec.at.clone() };
+    let options = without_documentation(spec.get("options")?);
     let task = [
         ("name", Node::scalar(format!("Validating arguments against arg spec '{entry}'{summary}"), &spec.at)),
         ("validate_argument_spec", Node::map_of([("argument_spec", options)], &spec.at)),
         ("tags", Node::scalar("always", &spec.at)),
     ];
     Some(Node { kind: Kind::List([Node::map_of(task, &spec.at)].into()), at: spec.at.clone() })
+}
+
+/// Options without the parts that only document them, whose templates are examples.
+fn without_documentation(options: &Node) -> Node {
+    let rebuilt = |map: &Node, change: &dyn Fn(&Entry) -> Option<Node>| {
+        let changed = |entry: &Entry| Some(Entry { key: entry.key.clone(), value: change(entry)? });
+        let kind = map.as_map().map(|entries| Kind::Map(entries.iter().filter_map(changed).collect()));
+        Node { kind: kind.unwrap_or_else(|| map.kind.clone()), at: map.at.clone() }
+    };
+    let attribute = |entry: &Entry| match entry.name() {
+        "description" | "default" => None,
+        "options" => Some(without_documentation(&entry.value)),
+        _ => Some(entry.value.clone()),
+    };
+    rebuilt(options, &|option| Some(rebuilt(&option.value, &attribute)))
 }
 
 /// Repositories link one `roles` folder from many places, and a role is the same by each way. Its own name is kept.
