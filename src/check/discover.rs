@@ -70,17 +70,28 @@ fn project_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(is_marked).or_else(with_roles)
 }
 
-/// Each file that is named, and the YAML files under each folder.
+/// Each file that is named, and the YAML files under each folder that are not data for a task.
 pub fn yaml_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut found = indexmap::IndexSet::new();
     for path in paths.iter().map(|path| source::absolute(path)) {
         match path.is_dir() {
-            true => found.extend(files_under(&path, usize::MAX).filter(|file| is_yaml(file))),
+            true => found.extend(files_under(&path, usize::MAX).filter(|file| is_yaml(file) && !is_data(file, &path))),
             false if path.exists() => _ = found.insert(path),
             false => return Err(Problem::new(format!("{} does not exist", source::display(&path)))),
         }
     }
     Ok(found.into_iter().collect())
+}
+
+/// The nearest of the folders with a meaning to Ansible that a file is in.
+fn part_of(path: &Path) -> Option<&'static str> {
+    let parts = ["tasks", "handlers", "defaults", "vars", "group_vars", "host_vars", "files", "templates", "meta"];
+    path.ancestors().skip(1).take(4).find_map(|folder| parts.into_iter().find(|name| folder.ends_with(name)))
+}
+
+/// Only folders under `top` count, as a project may itself be kept in one that is called `files`.
+fn is_data(file: &Path, top: &Path) -> bool {
+    matches!(file.strip_prefix(top).ok().and_then(part_of), Some("files" | "templates" | "meta"))
 }
 
 fn is_yaml(path: &Path) -> bool {
@@ -160,9 +171,6 @@ impl Tree {
 }
 
 fn classify(path: &Path, node: Option<&Node>, is_named: bool) -> Option<Kind> {
-    let folders = ["tasks", "handlers", "defaults", "vars", "group_vars", "host_vars", "files", "templates", "meta"];
-    let folder =
-        path.ancestors().skip(1).take(4).find_map(|folder| folders.into_iter().find(|name| folder.ends_with(name)));
     let items = node.and_then(Node::as_list).unwrap_or_default();
     let is_play = |item: &Node| {
         ["hosts", "import_playbook", "ansible.builtin.import_playbook"].iter().any(|key| item.get(key).is_some())
@@ -174,8 +182,7 @@ fn classify(path: &Path, node: Option<&Node>, is_named: bool) -> Option<Kind> {
     };
     let tasks = Kind::Tasks { is_entry: is_named || (path.file_stem()? == "main" && role_of(path).is_some()) };
     let text = || source::read_bytes(path).unwrap_or_default();
-    match folder {
-        Some("files" | "templates" | "meta") if !is_named => None,
+    match part_of(path) {
         _ if node.is_none() && !is_named && crate::vault::is_vault(&text()) => None,
         Some("defaults" | "vars" | "group_vars" | "host_vars") if items.is_empty() => Some(Kind::Variables),
         _ if items.iter().any(is_play) => Some(Kind::Playbook),

@@ -38,7 +38,6 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
         let (before, after) =
             (text[..start].trim_end_matches([' ', '"', '\'']), text[offset..].trim_start_matches([' ', '"', '\'']));
         let tested = past_members(&text[offset..]).trim_start_matches([' ', '"', '\'', ')']);
-        let filter = tested.strip_prefix('|').map(str::trim_start).unwrap_or_default();
         let role = if before.ends_with("register:") {
             Role::Registered
         } else if after.starts_with(':')
@@ -47,7 +46,7 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
         {
             Role::Defined
         } else if ["is defined", "is not defined", "is undefined"].iter().any(|test| tested.starts_with(test))
-            || ["default", "d(", "mandatory"].iter().any(|name| filter.starts_with(name))
+            || filters(tested).any(|filter| ["default", "d(", "mandatory"].iter().any(|name| filter.starts_with(name)))
         {
             Role::Guarded
         } else {
@@ -55,6 +54,20 @@ pub fn words(text: &str) -> impl Iterator<Item = (&str, Role)> {
         };
         Some((word, role))
     })
+}
+
+/// The text from each filter's name on, in the chain that `text` starts with. Only so many are passed.
+fn filters(text: &str) -> impl Iterator<Item = &str> {
+    fn after_bar(text: &str) -> Option<&str> {
+        text.trim_start().strip_prefix('|').map(str::trim_start)
+    }
+    fn next(filter: &str) -> Option<&str> {
+        let rest = filter.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || "_.".contains(letter));
+        let arguments =
+            if rest.starts_with('(') { rest.bytes().take(80).position(|byte| byte == b')')? + 1 } else { 0 };
+        after_bar(&rest[arguments..])
+    }
+    std::iter::successors(after_bar(text), |filter| next(filter)).take(8)
 }
 
 /// What follows the `.name` and `[key]` parts at the start of `text`. Only so many are passed, to bound the work.

@@ -66,6 +66,7 @@ fn each_rule_fires_and_stays_quiet_where_it_should() {
         ("- name: A\n  command: a  # noqa ignore-errors\n  ignore_errors: true", ""),
         ("- ping:  # noqa: undefined-variable\n  when:\n    - nowhere", ""),
         ("- command: a\n  ignore_errors: true\n- ping:  # noqa: ignored-result", "ignored-result:2"),
+        ("- command: a {{ disk | lower | replace('a', 'b') | default('sda') }}", ""),
         ("- comand: a", "unknown-module:1"),
     ] {
         assert_eq!(findings(&Test::new().file("tasks.yml", tasks), "tasks.yml"), expected, "{tasks}");

@@ -93,3 +93,15 @@ fn an_unclear_list_is_asked_about_or_left() {
         assert!(test.read("tasks.yml").contains("{any: ["));
     }
 }
+
+#[test]
+fn files_and_templates_are_data_only_inside_the_project() {
+    let list = "- {command: a, failed_when: [a, b]}";
+    let test = Test::new()
+        .file("files/repo/tasks.yml", list)
+        .file("files/repo/roles/a/files/payload.yml", list)
+        .file("files/repo/roles/a/templates/job.yml", "{% if a %}failed_when{% endif %}");
+    test.run("check files/repo").exits(1).says("bare-failed-when");
+    test.run("fix files/repo --assume all").succeeds().says("1 list rewritten");
+    assert_eq!(test.read("files/repo/roles/a/files/payload.yml"), list);
+}
