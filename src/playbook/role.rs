@@ -194,11 +194,7 @@ impl Loader {
             specs.as_ref().and_then(|specs| validation_task(entry, specs.get("argument_specs")?.get(entry)?));
         let meta_value = |key| meta.as_ref().and_then(|meta| meta.get(key));
         Ok(Role {
-            name: if Path::new(&wanted.name).is_absolute() {
-                files::file_name(path).to_owned()
-            } else {
-                wanted.name.clone()
-            },
+            name: full_name(&wanted.name, path),
             path: path.into(),
             dependencies: self.role_calls(meta_value("dependencies"), &place),
             validation: validation.map(|list| self.steps(&list, "an argument spec", &place)).unwrap_or_default(),
@@ -226,6 +222,15 @@ impl Loader {
         };
         self.problems.extend(loaded.problems);
         loaded.value
+    }
+}
+
+/// What a role is called, given the name by which it was found at `path`.
+fn full_name(written: &str, path: &Path) -> String {
+    match crate::collection::name_of(path) {
+        _ if Path::new(written).is_absolute() => files::file_name(path).to_owned(),
+        Some(collection) if !written.contains(['.', '/']) => format!("{collection}.{written}"),
+        _ => written.to_owned(),
     }
 }
 

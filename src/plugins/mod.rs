@@ -11,4 +11,4 @@ mod routing;
 pub mod search;
 
 pub use module::{Module, Resolved, Style, find_module, is_in_library};
-pub use routing::{has_template_plugin, is_in_group};
+pub use routing::{has_template_plugin, is_in_group, leads_to};

@@ -1,6 +1,6 @@
 //! Follows a plugin's name through the redirects of ansible-core and of collections.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -29,6 +29,11 @@ impl Name {
             _ => (CORE.to_owned(), name),
         };
         Self { collection, short: short.to_owned() }
+    }
+
+    /// A name as this one's collection spells it, where a short one is its own.
+    fn beside(&self, name: &str) -> Self {
+        if name.contains('.') { Self::parse(name) } else { Self { short: name.to_owned(), ..self.clone() } }
     }
 
     pub fn full(&self) -> String {
@@ -76,10 +81,25 @@ fn table(name: &Name) -> Option<Node> {
 
 /// Whether a module is in a group of `module_defaults`, written as `namespace.collection.group`.
 pub fn is_in_group(module: &str, group: &str) -> bool {
-    let group = Name::parse(group);
-    let members = table(&group).and_then(|table| table.get("action_groups")?.get(&group.short).cloned());
-    let is_module = |member: &str| module == member || module == format!("{}.{member}", group.collection);
-    members.iter().flat_map(Node::one_or_many).filter_map(Node::as_str).any(is_module)
+    let (mut groups, mut seen) = (vec![Name::parse(group)], HashSet::new());
+    while let Some(group) = groups.pop() {
+        let table = table(&group).filter(|_| seen.insert(group.full()));
+        let members = table.as_ref().and_then(|table| table.get("action_groups")?.get(&group.short));
+        for member in members.into_iter().flat_map(Node::one_or_many) {
+            if member.as_str().is_some_and(|member| group.beside(member).full() == module) {
+                return true;
+            }
+            let others = member.get("metadata").and_then(|metadata| metadata.get("extend_group"));
+            let others = others.into_iter().flat_map(Node::one_or_many).filter_map(Node::as_str);
+            groups.extend(others.map(|other| group.beside(other)));
+        }
+    }
+    false
+}
+
+/// Whether `name` is the module with this full name, or is redirected to it.
+pub fn leads_to(name: &str, module: &str) -> bool {
+    Name::parse(name).redirects("modules").any(|name| name.full() == module)
 }
 
 /// The name as it would be in a `library` or other plugin folder, if it can be there.

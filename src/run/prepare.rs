@@ -4,6 +4,7 @@ use super::hosts::Host;
 use super::step::{Prepared, Step};
 use crate::inventory::is_localhost;
 use crate::playbook::{Action, Rendered, Setting};
+use crate::plugins;
 use crate::problem::{Problem, Result};
 use std::sync::Arc;
 
@@ -72,7 +73,7 @@ impl Step<'_> {
         let (signature, mut defaults) = (action.signature(), Rendered::default());
         let foreign = if let Action::Foreign(module) = action { Some(module.name.as_str()) } else { None };
         let is_in = |group: &str| {
-            if foreign.is_some_and(|module| crate::plugins::is_in_group(module, group)) {
+            if foreign.is_some_and(|module| plugins::is_in_group(module, group)) {
                 return true;
             }
             let collection =
@@ -86,7 +87,7 @@ impl Step<'_> {
         let of_groups = all.iter().filter(|(name, _)| name.strip_prefix("group/").is_some_and(is_in));
         let own = all.iter().filter(|(name, _)| {
             name == module
-                || foreign.is_some_and(|full| full == name || full.rsplit('.').next() == Some(name))
+                || foreign.is_some_and(|full| full.rsplit('.').next() == Some(name) || plugins::leads_to(name, full))
                 || signature.is_some_and(|signature| signature.answers_to(name))
         });
         for (_, arguments) in of_groups.chain(own) {

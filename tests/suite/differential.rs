@@ -52,6 +52,7 @@ same_as_ansible! {
     includes_and_roles: "-i engine/inventory engine/includes.yml",
     private_role_vars: "engine/private.yml" with "ANSIBLE_PRIVATE_ROLE_VARS=true",
     argument_specs: "engine/specs.yml",
+    names_in_collections: "collection/play.yml",
     merged_maps: "-i merge/hosts.yml merge/play.yml -e @merge/extra.yml" with "ANSIBLE_HASH_BEHAVIOUR=merge",
     tags: "-i engine/inventory engine/includes.yml --tags picked --skip-tags dropped",
     handlers_and_blocks: "-i engine/inventory engine/handlers.yml",
