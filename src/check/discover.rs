@@ -115,7 +115,8 @@ fn collection_of(galaxy_file: &Path, files: &Files) -> Option<(String, PathBuf)>
 pub fn is_test_playbook(path: &Path) -> bool {
     let folder = files::folder_of(path);
     let parent = files::folder_of(&folder);
-    parent.ends_with("molecule") || (folder.ends_with("tests") && parent.join("tasks").is_dir())
+    [&folder, &parent].iter().any(|folder| folder.ends_with("molecule"))
+        || (folder.ends_with("tests") && parent.join("tasks").is_dir())
 }
 
 /// The role that a file is part of.

@@ -158,8 +158,12 @@ impl Loader {
                 folders.iter().filter_map(|folder| files::list_folder(folder).ok()).flatten().collect();
             let mut searched: Vec<String> = folders.iter().map(|folder| source::display(folder)).collect();
             searched.dedup();
-            Problem::new(format!("cannot find the role `{name}`"))
-                .code("missing-role")
+            let problem = Problem::new(format!("cannot find the role `{name}`")).code("missing-role");
+            let mut above = place.playbook_dir.ancestors().map(|folder| folder.join("roles"));
+            if let Some(folder) = above.find(|folder| !name.is_empty() && folder.join(name).is_dir()) {
+                return problem.hint(format!("add {} to `roles_path` or ANSIBLE_ROLES_PATH", source::display(&folder)));
+            }
+            problem
                 .hint(format!("it was sought in {}", searched.join(", ")))
                 .suggest(name, known.iter().map(|path| files::file_name(path)))
         })

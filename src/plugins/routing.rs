@@ -109,12 +109,16 @@ pub fn local_name(name: &str) -> Option<&str> {
 
 /// Whether there seems to be a `filter`, `test` or `lookup` plugin of this name.
 ///
-/// Only running a file would tell which filters and tests it has, so one that mentions the name counts.
+/// Only running a file would tell which filters and tests it has, so one that mentions the name counts, as
+/// does one whose table is elsewhere.
 pub fn has_template_plugin(kind: &str, name: &str) -> bool {
     let offers = |path: &Path, name: &str| match kind {
         _ if !search::is_python(path) => false,
         "lookup" => path.file_stem().is_some_and(|stem| stem == name),
-        _ => std::fs::read(path).is_ok_and(|text| mentions(&String::from_utf8_lossy(&text), name)),
+        _ => std::fs::read(path).is_ok_and(|text| {
+            let code = String::from_utf8_lossy(&text);
+            mentions(&code, name) || has_imported_table(&code, kind)
+        }),
     };
     if local_name(name).is_some_and(|name| search::plugin_files(kind).any(|path| offers(&path, name))) {
         return true;
@@ -127,9 +131,27 @@ pub fn has_template_plugin(kind: &str, name: &str) -> bool {
     })
 }
 
+/// Whether the method that lists a plugin's filters or tests returns something that the file imports.
+fn has_imported_table(code: &str, kind: &str) -> bool {
+    let returned = || {
+        words(code.split_once(&format!("def {kind}s("))?.1.split_once("return ")?.1)
+            .next()
+            .filter(|word| !word.is_empty())
+    };
+    let mut imported = code.lines().filter_map(|line| line.split_once("import ")).flat_map(|(_, names)| words(names));
+    returned().is_some_and(|table| imported.any(|name| name == table))
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|character| !is_word(character))
+}
+
+fn is_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 /// Whether Python code has `name` in quotes, as a function or as a keyword argument.
 fn mentions(code: &str, name: &str) -> bool {
-    let is_word = |character: char| character.is_alphanumeric() || character == '_';
     code.match_indices(name).any(|(at, _)| {
         let (before, after) = (&code[..at], &code[at + name.len()..]);
         before.ends_with(['"', '\'']) && after.starts_with(['"', '\''])

@@ -149,6 +149,13 @@ fn a_role_may_be_named_through_a_roles_folder_that_is_absent() {
 }
 
 #[test]
+fn a_role_that_is_only_off_the_path_says_where_it_is() {
+    let test =
+        Test::new().file("a/site.yml", "- {hosts: all, roles: [web]}").file("roles/web/tasks/main.yml", "- ping:");
+    test.run("check a/site.yml").exits(1).says("add roles to `roles_path`");
+}
+
+#[test]
 fn the_source_of_a_collection_stands_for_the_collection() {
     let test = Test::new()
         .file("repo/galaxy.yml", "{namespace: acme, name: tools}")

@@ -337,6 +337,17 @@ fn filters_tests_and_lookups_run() {
 }
 
 #[test]
+fn a_table_of_filters_may_be_imported() {
+    let plugin = "from product import table\nclass FilterModule:\n def filters(self):\n  return table.load()\n";
+    let test = Test::tasks("- debug: msg={{ 'ab' | twice }}")
+        .file("filter_plugins/all.py", plugin)
+        .file("lib/product/table.py", "def load(): return {'twice': lambda text: text * 2}");
+    test.sh("PYTHONPATH=lib strictplay play.yml").succeeds().says("abab");
+    test.edit("play.yml", "twice", "thrice");
+    test.sh("PYTHONPATH=lib strictplay play.yml").exits(2).says("thrice: no filter plugin");
+}
+
+#[test]
 fn a_lookup_can_render_with_its_templar() {
     let lookup = "
         from ansible.plugins.lookup import LookupBase
