@@ -10,7 +10,7 @@ use crate::plugins::search;
 pub fn configured_roots(config: &Config) -> Vec<PathBuf> {
     let mut configured = [config.paths("collections_path"), config.paths("collections_paths")].concat();
     if configured.is_empty() {
-        configured = ["~/.ansible/collections", "/usr/share/ansible/collections"].map(files::expand_home).into();
+        configured = config.standard_folders("collections");
     }
     let root = |path: PathBuf| if path.ends_with("ansible_collections") { files::folder_of(&path) } else { path };
     configured.into_iter().map(root).collect()

@@ -12,6 +12,7 @@ use crate::source::{self, Position, Source};
 
 /// Each supported setting: its section, its key, and its variable without `ANSIBLE_`.
 const SUPPORTED: &[(&str, &str, &str)] = &[
+    ("defaults", "home", "HOME"),
     ("defaults", "inventory", "INVENTORY"),
     ("defaults", "roles_path", "ROLES_PATH"),
     ("defaults", "library", "LIBRARY"),
@@ -84,9 +85,6 @@ const WITHOUT_EFFECT: &[&str] = &[
     "jinja2_native",
     "galaxy",
     "config",
-    "home",
-    "invalid_group_chars",
-    "valid_group_names",
     "usetty",
     "show_custom_stats",
     "result_format",
@@ -100,6 +98,10 @@ const HARMLESS_VALUES: &[(&str, &str)] = &[
     ("stdout_callback", "default"),
     ("fact_caching", "memory"),
     ("cache_plugin", "memory"),
+    ("force_valid_group_names", "never"),
+    ("force_valid_group_names", "ignore"),
+    ("transform_invalid_group_chars", "never"),
+    ("transform_invalid_group_chars", "ignore"),
     ("jinja2_extensions", "jinja2.ext.do"),
     ("inject_facts_as_vars", "true"),
     ("display_args_to_stdout", "false"),
@@ -212,6 +214,12 @@ impl Config {
     /// The items of a setting that has commas between them.
     pub fn list(&self, key: &str) -> Vec<&str> {
         self.text(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// Where Ansible keeps roles, collections or a kind of plugin, for the user and for the machine.
+    pub fn standard_folders(&self, part: &str) -> Vec<PathBuf> {
+        let home = self.paths("home").pop().unwrap_or_else(|| expand_home("~/.ansible"));
+        vec![home.join(part), Path::new("/usr/share/ansible").join(part)]
     }
 
     /// Paths with `:` or `,` between them. In the file, they are relative to its folder.

@@ -138,8 +138,7 @@ impl Loader {
     fn find_role(&self, name: &str, place: &Place) -> Result<PathBuf> {
         let mut configured = self.config.paths("roles_path");
         if configured.is_empty() {
-            configured =
-                ["~/.ansible/roles", "/usr/share/ansible/roles", "/etc/ansible/roles"].map(files::expand_home).into();
+            configured = [self.config.standard_folders("roles"), vec!["/etc/ansible/roles".into()]].concat();
         }
         let siblings = place.role.as_deref().map(files::folder_of);
         let mut folders = vec![place.playbook_dir.join("roles")];

@@ -10,7 +10,7 @@ use parking_lot::RwLock;
 
 use super::installation;
 use crate::config::Config;
-use crate::{collection, files, source};
+use crate::{collection, source};
 
 /// Each kind's folder beside a playbook or in a role, which is also its setting, and its folder in a collection.
 const KINDS: [(&str, &str); 7] = [
@@ -59,8 +59,7 @@ pub fn folders(kind: &str) -> Vec<PathBuf> {
     let search = SEARCH.read();
     let mut configured = search.config.paths(name);
     if configured.is_empty() {
-        let standard = |root| files::expand_home(root).join(kind);
-        configured = ["~/.ansible/plugins", "/usr/share/ansible/plugins"].map(standard).into();
+        configured = search.config.standard_folders(&format!("plugins/{kind}"));
     }
     let own = search.folders.iter().filter(|folder| folder.ends_with(name)).cloned();
     own.chain(configured.into_iter().filter(|folder| folder.is_dir())).collect()

@@ -147,3 +147,12 @@ fn a_listing_renders_the_name_of_a_play() {
     let test = Test::playbook("- {name: 'To {{ release }}', hosts: localhost, vars: {release: next}}");
     test.run("play.yml --list-tasks").succeeds().says("(localhost): To next");
 }
+
+#[test]
+fn ansibles_home_moves_its_standard_folders_and_renamed_groups_are_named() {
+    let test = Test::tasks("- import_role: name=web").file("home/roles/web/tasks/main.yml", "- ping:");
+    let test = test.env("ANSIBLE_HOME", "home").file("ansible.cfg", "[defaults]\nforce_valid_group_names = ignore\n");
+    test.run("play.yml").succeeds().never_says("not supported");
+    test.edit("ansible.cfg", "ignore", "always");
+    test.run("play.yml").succeeds().says("`force_valid_group_names` in [defaults] of ansible.cfg is not supported");
+}
