@@ -21,11 +21,16 @@ pub struct Parsed {
 }
 
 pub fn parse(source: &Arc<Source>) -> Result<Parsed> {
+    parse_as(source, false)
+}
+
+fn parse_as(source: &Arc<Source>, is_json: bool) -> Result<Parsed> {
     let options = granit_parser::options! { block_scalar_eof_without_line_feed: true };
     let parser = Parser::new_from_str_with_options(&source.text, options);
     let mut builder = Builder {
         source,
         parser,
+        is_json,
         anchors: HashMap::new(),
         duplicates: Vec::new(),
         total: Size::default(),
@@ -44,7 +49,8 @@ pub fn parse(source: &Arc<Source>) -> Result<Parsed> {
 
 /// Parses a file that holds one document, apart from empty ones. Returns it with its duplicate keys.
 pub fn parse_one(source: &Arc<Source>) -> Result<(Node, Vec<Problem>)> {
-    let Parsed { documents, duplicates } = parse(source)?;
+    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&source.text).is_ok();
+    let Parsed { documents, duplicates } = parse_as(source, is_json)?;
     let mut documents = documents.into_iter().filter(|document| !document.is_null());
     let first = documents.next().unwrap_or_else(|| Node::scalar((), &source.at(0)));
     match documents.next() {
@@ -71,6 +77,8 @@ struct Anchor {
 struct Builder<'a> {
     source: &'a Arc<Source>,
     parser: Parser<'a, StrInput<'a>>,
+    /// In a file that is JSON, `1e-7` is a number. In YAML it is text.
+    is_json: bool,
     anchors: HashMap<usize, Anchor>,
     duplicates: Vec<Problem>,
     total: Size,
@@ -99,7 +107,10 @@ impl<'a> Builder<'a> {
         let kind = match &event {
             Event::Scalar { value, style, .. } => {
                 self.total.bytes += value.len();
-                scalar(value, *style, tag.as_deref(), is_unsafe).map_err(|problem| problem.at(&at))?
+                let may_be_float =
+                    self.is_json && matches!(style, ScalarStyle::Plain { .. }) && value.contains(['e', 'E']);
+                scalar(value, *style, tag.as_deref().or(may_be_float.then_some("!!float")), is_unsafe)
+                    .map_err(|problem| problem.at(&at))?
             }
             Event::SequenceStart { .. } => Kind::List(self.children(depth, is_unsafe)?.into()),
             _ => {
@@ -171,10 +182,21 @@ impl<'a> Builder<'a> {
             own.insert(name, Entry { key, value });
         }
         if merged.is_empty() {
-            return Ok(Kind::Map(own.into_values().collect()));
+            let entries: Arc<[Entry]> = own.into_values().collect();
+            return Ok(tagged_in_json(&entries).unwrap_or(Kind::Map(entries)));
         }
         merged.extend(own);
         Ok(Kind::Map(merged.into_values().collect()))
+    }
+}
+
+/// How Ansible spells `!unsafe` and `!vault` in JSON, as in what `ansible-inventory` prints.
+fn tagged_in_json(entries: &[Entry]) -> Option<Kind> {
+    let [only] = entries else { return None };
+    match only.name() {
+        "__ansible_unsafe" => Some(Kind::Unsafe(only.value.as_str()?.into())),
+        "__ansible_vault" => Some(Kind::Vault(only.value.as_str()?.into())),
+        _ => None,
     }
 }
 

@@ -156,3 +156,25 @@ fn ansibles_home_moves_its_standard_folders_and_renamed_groups_are_named() {
     test.edit("ansible.cfg", "ignore", "always");
     test.run("play.yml").succeeds().says("`force_valid_group_names` in [defaults] of ansible.cfg is not supported");
 }
+
+#[test]
+fn ansible_inventory_can_be_wrapped_in_a_script() {
+    let test =
+        Test::playbook("- {hosts: one, gather_facts: false, tasks: [debug: 'msg={{ tag }}/{{ key | length }}']}")
+            .file("source.yml", "all: {hosts: {one: {tag: !unsafe '{{ raw }}'}}}")
+            .file("pass", "sesame")
+            .file("hosts.sh", "#!/bin/sh\nexec ansible-inventory -i source.yml --list\n")
+            .env("ANSIBLE_VAULT_PASSWORD_FILE", "pass");
+    test.sh("mkdir host_vars; ansible-vault encrypt_string abc -n key >host_vars/one.yml").succeeds();
+    test.sh("./hosts.sh >listed; rm -r host_vars; echo '#!/bin/sh\ncat listed' >hosts.sh").succeeds();
+    test.run("play.yml -i hosts.sh").succeeds().says("{{ raw }}/3");
+}
+
+#[test]
+fn an_exponent_makes_a_number_only_in_json() {
+    Test::tasks("- assert: {that: [small == 0.0000001, flag is true, word == '1e3', tag == '1e3']}")
+        .file("a.json", r#"{"small": 1e-07, "flag": true, "word": "1e3"}"#)
+        .file("b.yml", "{tag: 1e3}")
+        .run("play.yml -e @a.json -e @b.yml")
+        .succeeds();
+}
