@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from contenders import HOSTS, OK_COUNT, play, runners
+from contenders import HOSTS, OK_COUNT, play, repeated, runners
 from measure import Case, Contender
 
 
@@ -33,7 +33,7 @@ def cases(agents: Path) -> list[Case]:
         "wc -l < log",
         "200",
     )
-    edits = play("".join(f"- lineinfile: {{path: log, regexp: '^k{n}=', line: 'k{n}=1'}}\n" for n in range(200)))
+    edits = play(repeated("lineinfile: {path: '{{ playbook_dir }}/log', regexp: '^k@=', line: 'k@=1'}", 200))
     lines = case("200 lineinfile edits", edits, "wc -l < log", "200")
     scripts.files["scripts"] = "".join(f"echo {n} | tr 0 x >> log\n" for n in range(200))
     scripts.contenders.append(Contender("floor", ["xargs", "-a", "scripts", "-d", "\n", "-n1", "sh", "-c"]))

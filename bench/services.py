@@ -40,7 +40,7 @@ def sshd(folder: Path) -> Iterator[Path]:
     (folder / "known").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
     (folder / "server").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\nStrictModes no\n"
-        f"PidFile none\nMaxStartups 200\nSubsystem sftp internal-sftp\nSetEnv HOME={folder}\n"
+        f"PidFile {folder}/pid\nMaxStartups 200\nSubsystem sftp internal-sftp\nSetEnv HOME={folder}\n"
     )
     (folder / "client").write_text(
         f"HostName 127.0.0.1\nPort {port}\nUser {getpass.getuser()}\nIdentityFile {folder}/user\nUserKnownHostsFile {folder}/known\n"

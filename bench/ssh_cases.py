@@ -21,17 +21,20 @@ def files(client: Path, hosts: int, tasks: str) -> dict[str, str]:
 
 
 def cases(agents: Path, client: Path, url: str) -> list[Case]:
-    def on_ten(name: str, commands: int, templates: int) -> Case:
+    def on_ten(name: str, commands: int, templates: int, logs_in: bool) -> Case:
+        """Every runner keeps its logins for a while, and so does the floor. With `logs_in`, the server ends them."""
         tasks = repeated(f"{COMMAND}\n- {TEMPLATE}", templates) + repeated(f"{COMMAND}0@", commands - templates)
-        floor = f'for n in {{0..9}}; do ssh -F {client} node$n sh -s "$PWD/out/node$n" < script & done; wait'
+        ssh = f"ssh -F {client} -o ControlMaster=auto -o ControlPersist=60 -S {client.parent}/node$n"
+        floor = f'for n in {{0..9}}; do {ssh} node$n sh -s "$PWD/out/node$n" < script & done; wait'
+        log_out = f"; pkill -P $(< {client.parent}/pid) || true; sleep 0.5"
         return Case(
-            name,
+            f"SSH, 10 hosts x {name}, {'with' if logs_in else 'after'} the logins",
             files(client, 10, tasks) | {"script": "".join(f'touch "$1.{n}"\n' for n in range(commands))},
             [*runners(agents), Contender("floor", ["bash", "-c", floor])],
             "ls out | wc -l",
             "600",
             "mkdir out; strictplay -i hosts play.yml",
-            "rm -f out/*[0-9]",
+            "rm -f out/*[0-9]" + (log_out if logs_in else ""),
         )
 
     def on_one(name: str, tasks: str, proof: str, expected: str, more: dict[str, str] | None = None) -> Case:
@@ -42,8 +45,8 @@ def cases(agents: Path, client: Path, url: str) -> list[Case]:
     folder = f"file: {{path: '{OUT}.@', state: directory, mode: '0750'}}"
     tree = {f"tree/{n % 10}/{n}": f"file {n}\n" * 100 for n in range(200)}
     return [
-        on_ten("SSH, 10 hosts x 30 commands and 30 unchanged templates", 30, 30),
-        on_ten("SSH, 10 hosts x 60 commands", 60, 0),
+        *(on_ten("30 commands and 30 unchanged templates", 30, 30, logs_in) for logs_in in (True, False)),
+        *(on_ten("60 commands", 60, 0, logs_in) for logs_in in (True, False)),
         on_one("SSH, 200 new templates", repeated(TEMPLATE, 200), "cat out/* | wc -l", "2000"),
         on_one("SSH, 200 lineinfile edits", repeated(edit, 200), "wc -l < out/log", "200"),
         on_one("SSH, 200 new folders", repeated(folder, 200), "ls -d out/*/ | wc -l", "200"),
