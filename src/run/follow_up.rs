@@ -56,12 +56,12 @@ impl Run {
                 (caller.module.clone(), Arc::clone(&caller.host), caller.on.target().ok(), caller.environment.clone());
             calls.entry(key).or_insert_with(|| (caller, Vec::new())).1.push(item);
         }
-        let calls: Vec<_> = calls.into_values().collect();
+        let (asked, run) = (Arc::clone(self), Arc::clone(self));
         parallel::for_each(
-            &calls,
+            calls.into_values().collect(),
             self.options().forks,
-            || self.stop() < Stop::Abort,
-            |(caller, items)| self.follow_up(caller, items),
+            move || asked.stop() < Stop::Abort,
+            move |(caller, items)| run.follow_up(caller, items),
         );
     }
 

@@ -1,14 +1,28 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use tokio::runtime::{Builder, Runtime};
 
 use crate::limits;
+
+/// Only its threads for blocking work are used. They serve task after task, as starting them costs more than many do.
+static THREADS: LazyLock<Option<Runtime>> = LazyLock::new(|| {
+    let mut builder = Builder::new_current_thread();
+    builder.thread_name("strictplay").thread_stack_size(limits::STACK_BYTES).max_blocking_threads(1 << 20).build().ok()
+});
 
 /// Works through `items` on up to `width` threads, of which the caller's is one.
 ///
 /// The first `width` items always start, so that a quick failure does not decide who else gets to try.
 /// The others start only while `may_start` holds.
-pub fn for_each<T: Sync>(items: &[T], width: usize, may_start: impl Fn() -> bool + Sync, work: impl Fn(&T) + Sync) {
-    let (next, width) = (AtomicUsize::new(0), width.max(1));
-    let worker = || {
+pub fn for_each<T: Send + Sync + 'static>(
+    items: Vec<T>,
+    width: usize,
+    may_start: impl Fn() -> bool + Send + Sync + 'static,
+    work: impl Fn(&T) + Send + Sync + 'static,
+) {
+    let (count, width, next) = (items.len(), width.max(1), AtomicUsize::new(0));
+    let worker = Arc::new(move || {
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
             match items.get(index) {
@@ -16,12 +30,17 @@ pub fn for_each<T: Sync>(items: &[T], width: usize, may_start: impl Fn() -> bool
                 _ => return,
             }
         }
-    };
-    std::thread::scope(|scope| {
-        // Quick work is done before many threads exist. If the system has no more, those there are do it all.
-        for _ in (1..width.min(items.len())).take_while(|_| next.load(Ordering::Relaxed) < items.len()) {
-            _ = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, worker);
-        }
-        worker();
     });
+    let Some(threads) = (width.min(count) > 1).then(|| THREADS.as_ref()).flatten() else { return worker() };
+    let start = |_| {
+        let worker = Arc::clone(&worker);
+        threads.spawn_blocking(move || worker())
+    };
+    let others: Vec<_> = (1..width.min(count)).map(start).collect();
+    worker();
+    for other in others {
+        if let Err(error) = threads.block_on(other) {
+            std::panic::resume_unwind(error.into_panic());
+        }
+    }
 }

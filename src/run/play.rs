@@ -135,6 +135,17 @@ impl Run {
         outcome
     }
 
+    fn sections(self: &Arc<Self>, frame: &Frame, hosts: &[Arc<Host>]) {
+        let sections = &frame.play.definition.sections;
+        for (index, section) in sections.iter().enumerate() {
+            self.steps(section, frame, hosts);
+            if index + 1 == sections.len() {
+                self.notify_carried_leftovers(&frame.play, hosts);
+            }
+            self.flush_handlers(frame, hosts);
+        }
+    }
+
     fn batch(self: &Arc<Self>, scope: &Arc<Variables>, name: &str, batch: &[Arc<Host>]) -> Result<()> {
         let (frame, play, entering) = (&scope.frame, &scope.frame.play, hosts::active(batch));
         let mut members = play.members.lock();
@@ -146,20 +157,13 @@ impl Run {
         if self.stop() == Stop::No {
             self.load_vars_files(scope, &hosts::active(&entering), true)?;
         }
-        let sections = |hosts: &[Arc<Host>]| {
-            for (index, section) in play.definition.sections.iter().enumerate() {
-                self.steps(section, frame, hosts);
-                if index + 1 == play.definition.sections.len() {
-                    self.notify_carried_leftovers(play, hosts);
-                }
-                self.flush_handlers(frame, hosts);
-            }
-        };
         if play.policy().is_free {
             let width = if self.setup.is_planning { 1 } else { self.options().forks };
-            parallel::for_each(&entering, width, || self.may_start(frame), |host| sections(std::slice::from_ref(host)));
+            let [(asked, at), (run, frame)] = [(); 2].map(|()| (Arc::clone(self), Arc::clone(frame)));
+            let alone = move |host: &Arc<Host>| run.sections(&frame, std::slice::from_ref(host));
+            parallel::for_each(entering.clone(), width, move || asked.may_start(&at), alone);
         } else {
-            sections(&entering);
+            self.sections(frame, &entering);
         }
         if play.policy().forces_handlers {
             self.as_cleanup(frame, &entering, |frame, hosts| self.flush_handlers(frame, hosts));

@@ -110,12 +110,9 @@ impl Run {
         } else {
             self.options().forks
         };
-        parallel::for_each(
-            &jobs,
-            width.min(throttle.unwrap_or(usize::MAX)),
-            || only_renders || self.may_start(frame),
-            Job::run,
-        );
+        let (run, frame) = (Arc::clone(self), Arc::clone(frame));
+        let may_start = move || only_renders || run.may_start(&frame);
+        parallel::for_each(jobs, width.min(throttle.unwrap_or(usize::MAX)), may_start, Job::run);
     }
 }
 

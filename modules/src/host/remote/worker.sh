@@ -26,6 +26,7 @@ sp_has_leftovers() {
             [ "$sp_session" != "$sp_own_session" ] || return 0
             for sp_x in 1 2 3 4 10 11; do
                 sp_x=/proc/$sp_id/fd/$sp_x
+                [ -p $sp_x ] || continue
                 [ $sp_x -ef /proc/self/fd/5 ] || [ $sp_x -ef /proc/self/fd/6 ] && return 0
             done
         fi
