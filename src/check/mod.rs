@@ -92,7 +92,8 @@ impl Checker {
     fn playbook(&mut self, path: &Path) {
         let loaded = self.loader.playbook(&path.to_string_lossy());
         let is_test = discover::is_test_playbook(path);
-        for problem in loaded.problems.into_iter().chain(preflight(&loaded.value, &mut self.loader).problems) {
+        let survey = preflight(&loaded.value, &mut self.loader);
+        for problem in loaded.problems.into_iter().chain(survey.problems).chain(survey.included_problems) {
             self.report(is_test && problem.code.is_some_and(|code| MAY_BE_SUPPLIED.contains(&code)), problem);
         }
         for play in &loaded.value {

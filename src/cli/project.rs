@@ -48,12 +48,15 @@ impl Session {
         }
         let mut survey = preflight(&plays, &mut loader);
         problems.append(&mut survey.problems);
-        problems.retain(|problem| !crate::template::is_found_since(problem));
+        let mut unlisted = std::mem::take(&mut survey.included_problems);
+        unlisted.extend(problems.extract_if(.., |problem| problem.code == Some("unsupported-plugin")));
+        for found in [&mut problems, &mut unlisted] {
+            found.retain(|problem| !crate::template::is_found_since(problem));
+        }
         if arguments.list_hosts || arguments.list_tags || arguments.list_tasks {
-            let unsupported = problems.extract_if(.., |problem| problem.code == Some("unsupported-plugin"));
-            crate::problem::in_order(unsupported.collect())
-                .iter()
-                .for_each(|problem| self.tell(&format!("[WARNING]: {problem}")));
+            crate::problem::in_order(unlisted).iter().for_each(|problem| self.tell(&format!("[WARNING]: {problem}")));
+        } else {
+            problems.append(&mut unlisted);
         }
         if !problems.is_empty() {
             return Err(problems.into());

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use super::walk::Path;
 use super::{Loader, Play, Visit, walk_play};
 use crate::digest::Digest;
 use crate::problem::Problem;
@@ -13,6 +14,8 @@ use crate::yaml::Node;
 #[derive(Debug, Default)]
 pub struct Survey {
     pub problems: Vec<Problem>,
+    /// Those behind an include, where a listing does not look.
+    pub included_problems: Vec<Problem>,
     pub tags: BTreeSet<String>,
     /// Each task's name, and `role : name`.
     pub task_names: BTreeSet<String>,
@@ -31,6 +34,10 @@ pub fn preflight(plays: &[Arc<Play>], loader: &mut Loader) -> Survey {
 }
 
 impl Survey {
+    fn problems_on(&mut self, path: &Path) -> &mut Vec<Problem> {
+        if path.in_include { &mut self.included_problems } else { &mut self.problems }
+    }
+
     fn add(&mut self, index: usize, play: &Play, loader: &mut Loader) {
         let (mut handlers, mut notified, mut may_have_more) = (BTreeSet::new(), Vec::<Node>::new(), false);
         let mut changes_inventory = false;
@@ -52,13 +59,13 @@ impl Survey {
                     self.task_names.extend(names);
                 }
                 changes_inventory |= ["add_host", "group_by", "meta"].iter().any(|name| task.module.ends_with(name));
-                self.problems.extend(path.unknown_module(task));
+                self.problems_on(path).extend(path.unknown_module(task));
             }
             Visit::Problem(problem) if path.in_conditional_include && problem.code == Some("missing-role") => {
                 may_have_more = true
             }
             Visit::Problem(problem) if path.in_conditional_include && problem.missing_plugin.is_some() => {}
-            Visit::Problem(problem) => self.problems.push(problem),
+            Visit::Problem(problem) => self.problems_on(path).push(problem),
             Visit::UnknownInclude => may_have_more = true,
             Visit::Block(_) | Visit::Role(_) => {}
         });

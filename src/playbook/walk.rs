@@ -17,6 +17,7 @@ pub struct Path {
     pub in_handlers: bool,
     /// In a `rescue` or an `always`.
     pub in_cleanup: bool,
+    pub in_include: bool,
     /// Whether an include with a loop or a `when`, its own or handed down, is on the way.
     pub in_conditional_include: bool,
     /// The blocks and imports of tasks round it, the outermost first, since the last include.
@@ -104,7 +105,12 @@ impl Walker<'_> {
                     if let Action::Include(kind, apply) = &task.action {
                         let in_conditional_include =
                             path.in_conditional_include || own.has_when || task.looping.is_some();
-                        let inside = Path { in_conditional_include, blocks: Vec::new(), ..self.under(path, apply) };
+                        let inside = Path {
+                            in_include: true,
+                            in_conditional_include,
+                            blocks: Vec::new(),
+                            ..self.under(path, apply)
+                        };
                         if let Err(problem) = self.include(*kind, task, &inside) {
                             (self.visit)(Visit::Problem(problem.at(&task.at)), &inside);
                         }

@@ -60,6 +60,13 @@ fn tasks_can_be_listed_in_spite_of_an_action_plugin() {
 }
 
 #[test]
+fn a_listing_only_warns_of_what_is_wrong_behind_an_include() {
+    let test = Test::playbook("- {hosts: localhost, tasks: [{name: Open, include_tasks: gone.yml}]}");
+    test.run("play.yml --list-tasks").succeeds().says("Open\tTAGS").says("cannot find the task file");
+    test.run("play.yml --syntax-check").exits(1).says("cannot find the task file");
+}
+
+#[test]
 fn tasks_are_listed_as_ansible_lists_them() {
     Test::playbook("- {hosts: \"{{ where | default('localhost') }}\", roles: [outer]}")
         .file(
