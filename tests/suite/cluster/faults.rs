@@ -99,3 +99,20 @@ fn a_server_that_is_not_there_fails_the_task_in_bounded_time() {
     ));
     assert!(test.run("play.yml").exits(2).recap_has("Connection refused").elapsed.as_secs() < 30);
 }
+
+#[test]
+fn a_command_in_a_pod_succeeds_only_if_its_status_says_so() {
+    let test = Test::tasks(
+        "
+        - {k8s_exec: {namespace: '{{ ns }}', pod: solo, command: seq 100000}, register: long}
+        - assert: {that: [long.rc == 0, long.stdout_lines | length == 100000]}
+        - k8s_exec: {namespace: '{{ ns }}', pod: solo, command: \"sh -c 'echo no room >&2; {{ end }}'\"}",
+    )
+    .on_cluster();
+    test.sh("until kubectl run solo --image app; do sleep 0.1; done").succeeds();
+    let _proxy = proxy(&test, "");
+    let run = |end: &str| test.sh(&format!("{THROUGH_PROXY} -e ns=$NS -e '{{end: {end}}}'"));
+    run("exit 0").succeeds();
+    run("exit 3").exits(2).recap_has("no room").recap_has("rc       3");
+    run("kill -9 $$").exits(2).recap_has("outcome is unknown");
+}
