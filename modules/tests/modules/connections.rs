@@ -176,3 +176,15 @@ fn become_works_on_this_machine_and_a_closed_folder_is_no_empty_one() {
     crate::sshd::output(&format!("chmod 700 {}", bench.folder.path().display()));
     assert!(bench.try_run("stat", json!({"path": "@/a/b"})).unwrap_err().to_string().contains("Permission denied"));
 }
+
+#[test]
+fn a_command_that_the_shell_cannot_start_does_not_get_the_last_ones_status() {
+    let escalation = Escalation { method: "sudo".into(), user: "nobody".into(), ..Escalation::default() };
+    let bench = Bench::on(open(&Target { ssh: None, escalation: Some(escalation) }).unwrap());
+    // As if the temporary folder had become read-only.
+    assert!(!bench.run("shell", json!({"cmd": "exec chmod 0 /proc/$PPID/fd/9"})).failed);
+    let run = || bench.try_run("command", json!({"cmd": "false"}));
+    let error = run().unwrap_err().to_string();
+    assert!(error.starts_with("cannot run false") && error.contains("Permission denied"), "{error}");
+    assert_eq!(run().unwrap().rc(), Some(1));
+}

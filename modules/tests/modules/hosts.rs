@@ -39,6 +39,7 @@ on_each_host!(
     a_second_interrupt_kills_what_ignores_term,
     a_noisy_daemon_lives_on_and_disturbs_nothing,
     a_quiet_daemon_outlives_the_end_of_a_later_group,
+    a_daemon_is_cut_off_whichever_descriptor_it_keeps,
     small_files_have_true_checksums,
     endless_output_fails_the_task,
     odd_names_and_binary_content_are_copied_whole,
@@ -159,6 +160,13 @@ fn a_quiet_daemon_outlives_the_end_of_a_later_group(bench: &Bench) {
     sh(bench, "kill $(cat id)");
 }
 
+fn a_daemon_is_cut_off_whichever_descriptor_it_keeps(bench: &Bench) {
+    let daemon = "touch up; timeout 20 sh -c \"until [ -e go ]; do sleep 0.01; done\"; echo late >&8; touch said";
+    let until = |name| format!("until [ -e {name} ]; do sleep 0.01; done");
+    sh(bench, &format!("setsid sh -c '{daemon}' 8>&1 >/dev/null 2>&1 & {}", until("up")));
+    assert_eq!(sh(bench, &format!("touch go; {}", until("said"))).stdout, b"");
+}
+
 fn small_files_have_true_checksums(bench: &Bench) {
     let every_byte: Vec<u8> = (1..=255).collect();
     let contents: [&[u8]; 8] =
@@ -168,6 +176,8 @@ fn small_files_have_true_checksums(bench: &Bench) {
         let found = &bench.run("stat", json!({"path": "@/file"})).fields["stat"];
         assert_eq!(found["checksum"], Algorithm::Sha1.digest(content).unwrap(), "{content:?}");
     }
+    // It claims to be empty, and has megabytes.
+    assert!(bench.run("stat", json!({"path": "/proc/kallsyms"})).fields["stat"]["checksum"].is_string());
 }
 
 fn endless_output_fails_the_task(bench: &Bench) {

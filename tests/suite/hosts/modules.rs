@@ -30,3 +30,13 @@ fn archives_are_unpacked_and_files_fetched() {
     nodes.run("play.yml -e dest=/mnt/gnu -e path=/usr/bin:/bin").succeeds();
     nodes.run("play.yml -e dest=/mnt/busybox -e path=$PWD/busybox").succeeds();
 }
+
+#[test]
+fn a_full_disk_is_named_and_leaves_the_old_file() {
+    let nodes = Nodes::play(&["become: true"], "- copy: {content: \"{{ 'x' * size | int }}\", dest: /home/file}");
+    nodes.sh(1, "mount -t tmpfs -o size=4k none /home; echo old >/home/file").succeeds();
+    for size in [1, 100_000] {
+        nodes.run(&format!("play.yml -l node1 -e size={size}")).exits(2).recap_has("No space left on device");
+    }
+    nodes.sh(1, "test $(ls -A /home) = file; grep -x old /home/file").succeeds();
+}

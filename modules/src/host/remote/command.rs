@@ -79,7 +79,7 @@ fn request(process: &Process<'_>) -> Result<String> {
         process.stdin.map(|bytes| format!("printf {} 2>/dev/null | ", printf_format(bytes))).unwrap_or_default();
     // Dash drops the redirections of a subshell that is alone in a redirected group, so the status is saved in there.
     Ok(format!(
-        "sp_count; {{ {input}({steps}trap - EXIT; exec {argv}) >&5 2>&6 5>&- 6>&- 7>&- 9>&-; sp_status=$?; }} \
+        "sp_status=; sp_count; {{ {input}({steps}trap - EXIT; exec {argv}) >&5 2>&6 5>&- 6>&- 7>&- 9>&-; sp_status=$?; }} \
          </dev/null 2>/proc/self/fd/9; sp_ran $sp_status"
     ))
 }

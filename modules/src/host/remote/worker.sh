@@ -24,8 +24,9 @@ sp_has_leftovers() {
             [ -r /proc/$sp_id/fd ] || [ ! -d /proc/$sp_id ] || return 0
             sp_session_of $sp_id
             [ "$sp_session" != "$sp_own_session" ] || return 0
-            for sp_x in 1 2 3 4 10 11; do
-                sp_x=/proc/$sp_id/fd/$sp_x
+            sp_seen=0
+            for sp_x in /proc/$sp_id/fd/*; do
+                [ $((sp_seen += 1)) -lt 300 ] || return 0
                 [ -p $sp_x ] || continue
                 [ $sp_x -ef /proc/self/fd/5 ] || [ $sp_x -ef /proc/self/fd/6 ] && return 0
             done
@@ -36,7 +37,9 @@ sp_has_leftovers() {
 }
 
 # Ends the answer to a command that had status $1, behind its output. File 9 holds the shell's notice of a signal.
+# With no status, the shell could not open that file and ran nothing. The next worker gets a new one.
 sp_ran() {
+    [ -n "$1" ] || { sp_say unstarted; sp_end 1 leftovers; return; }
     [ "$1" -gt 128 ] && [ -s /proc/self/fd/9 ] && set -- $((128 - $1))
     sp_has_leftovers "$sp_newest" 2>/dev/null && set -- "$1" leftovers
     sp_end "$@" >&5 2>&6
@@ -58,8 +61,12 @@ sp_capture() {
 sp_read_small() {
     [ "$1" -le 512 ] || return
     sp_line==
-    while IFS= read -r sp_x; do sp_line="$sp_line$sp_x
-"; done
+    while IFS= read -r sp_x; do
+        # A file in /proc has the size 0, however much it holds.
+        [ ${#sp_line} -le "$1" ] || return
+        sp_line="$sp_line$sp_x
+"
+    done
     sp_line=$sp_line$sp_x
     # The shell drops a NUL, and may count characters.
     [ ${#sp_line} = $(($1 + 1)) ]
@@ -106,7 +113,8 @@ sp_list() (
 sp_private() {
     umask 077
     set -C
-    printf "$3" >"$2"
+    # A shell's `printf` may not say why it failed, and `cat` does.
+    { printf "$3" 2>/dev/null || { printf "$3" 2>/dev/null | cat; false; }; } >"$2"
     set +C -- $? "$1"
     umask "$2"
     return "$1"
