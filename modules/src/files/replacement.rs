@@ -11,6 +11,9 @@ use crate::host::{Change, Metadata};
 use crate::limits::DIFF_BYTES;
 use crate::{Context, Diff, Error, Outcome, Result, clock, parameters, paths, split_words};
 
+const SET_UID: u32 = 0o4000;
+const SET_GID: u32 = 0o2000;
+
 /// Where new content comes from.
 #[derive(Clone, Copy)]
 pub enum Content<'a> {
@@ -113,12 +116,21 @@ impl Replacement {
     ) -> Result<()> {
         let umask = context.host.account(&context.watch)?.umask;
         let unowned = Metadata { mode: 0o666 & !umask, uid: u32::MAX, gid: u32::MAX, ..Metadata::default() };
-        let mode = self.attributes.new_mode(found.unwrap_or(&unowned), context)?;
-        let mut changes = Vec::from_iter(found.map(|found| keep_owner(temporary, path, found)));
-        changes.extend(self.attributes.new_owner(temporary, &unowned));
-        changes.push(Change::SetMode { path: temporary, mode });
-        changes.extend(self.is_direct().then_some(Change::Rename { from: temporary, path }));
-        content.write_to(temporary, &changes, context)
+        let mut owning = Vec::from_iter(found.map(|found| keep_owner(temporary, path, found)));
+        owning.extend(self.attributes.new_owner(temporary, &unowned));
+        let finishing = |inherited: &Metadata| {
+            let mode = Change::SetMode { path: temporary, mode: self.attributes.new_mode(inherited, context)? };
+            let rename = self.is_direct().then_some(Change::Rename { from: temporary, path });
+            Ok::<_, Error>(Vec::from_iter([mode].into_iter().chain(rename)))
+        };
+        let Some(old) = found.filter(|found| found.mode & (SET_UID | SET_GID) != 0) else {
+            return content.write_to(temporary, &[owning, finishing(found.unwrap_or(&unowned))?].concat(), context);
+        };
+        // A set-id bit must not pass to another owner or group, and only the host can tell which the new file got.
+        content.write_to(temporary, &owning, context)?;
+        let new = context.stat(temporary, false)?.unwrap_or(unowned);
+        let lost = if new.uid == old.uid { 0 } else { SET_UID } | if new.gid == old.gid { 0 } else { SET_GID };
+        context.apply(&finishing(&Metadata { mode: old.mode & !lost, ..old.clone() })?)
     }
 
     fn commit(&self, temporary: &str, path: &str, found: Option<&Metadata>, context: &Context<'_>) -> Result<Outcome> {

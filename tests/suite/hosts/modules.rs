@@ -40,3 +40,18 @@ fn a_full_disk_is_named_and_leaves_the_old_file() {
     }
     nodes.sh(1, "test $(ls -A /home) = file; grep -x old /home/file").succeeds();
 }
+
+#[test]
+fn a_set_id_bit_does_not_pass_to_another_owner() {
+    let tasks = "
+        - {copy: {content: new, dest: /home/admin/kept}, become: true}
+        - {copy: {content: new, dest: /home/admin/given, owner: root}, become: true}
+        - copy: {content: new, dest: /home/admin/taken}
+    ";
+    let nodes = Nodes::play(&[], tasks);
+    nodes
+        .sh(1, "for name in kept given taken; do install -o ann -g adm -m 6755 /dev/null ~admin/$name; done")
+        .succeeds();
+    nodes.run("play.yml -l node1").succeeds();
+    nodes.sh(1, "cd ~admin; echo $(stat -c '%U %a' kept given taken)").says("ann 6755 root 2755 admin 755");
+}
