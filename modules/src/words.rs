@@ -25,6 +25,12 @@ pub(crate) fn first_word(line: &str) -> Result<(String, &str)> {
     Ok((word.text, &line[word.end..]))
 }
 
+/// Whether a word of `script` is one of `programs`, or a path to one.
+pub(crate) fn names_a_program(script: &str, programs: &[&str]) -> bool {
+    let words = script.split(|character: char| character.is_whitespace() || ";&|()'\"".contains(character));
+    words.filter_map(|word| word.rsplit('/').next()).any(|name| programs.contains(&name))
+}
+
 pub(crate) fn scan_words(line: &str) -> Result<Vec<Word>> {
     let mut words = Vec::new();
     let mut current: Option<Word> = None;

@@ -39,8 +39,7 @@ pub fn start(definition: &Definition, arguments: Fields, seconds: f64, context: 
 
 fn restarts_host(cmd: &serde_json::Value) -> bool {
     let line = cmd.as_str().map_or_else(|| cmd.to_string(), str::to_owned);
-    let words = line.split(|character: char| character.is_whitespace() || ";&|()'\"".contains(character));
-    words.filter_map(|word| word.rsplit('/').next()).any(|name| matches!(name, "reboot" | "shutdown" | "poweroff"))
+    crate::words::names_a_program(&line, &["reboot", "shutdown", "poweroff"])
 }
 
 /// Does `work` to its end, or for `seconds`, and hands it back as a finished job.

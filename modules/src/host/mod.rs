@@ -62,7 +62,7 @@ pub trait Host: Send + Sync {
     /// Closes what is open. The login is left for a while, in case another run follows.
     fn close(&self) {}
 
-    /// Closes what is open. The next use logs in again.
+    /// Closes what is open to this host, as any user. The next use logs in again.
     fn reset(&self) {}
 }
 

@@ -30,3 +30,18 @@ fn an_unknown_or_changed_host_key_is_refused_unless_checking_is_off() {
     nodes.run("play.yml -l node2").exits(4).recap_has("Host key verification failed");
     nodes.run("play.yml -l node2 -e ansible_host_key_checking=false").succeeds();
 }
+
+#[test]
+fn become_sees_a_users_new_groups_and_does_not_keep_the_user_busy() {
+    let tasks = "
+        - {command: id, become_user: ann}
+        - user: {name: ann, groups: adm}
+        - {shell: id -Gn | grep -w adm, become_user: ann}
+        - shell: |
+            gpasswd -d ann adm
+            gpasswd -a ann disk
+        - {shell: id -Gn | grep -w disk, become_user: ann}
+        - user: {name: ann, state: absent}
+    ";
+    Nodes::play(&["become: true"], tasks).run("play.yml -l node1").succeeds();
+}

@@ -20,6 +20,7 @@ pub struct Local;
 
 impl Host for Local {
     fn run(&self, process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit> {
+        super::remote::make_way_for(process, None, watch)?;
         spawn::run(process, watch)
     }
 

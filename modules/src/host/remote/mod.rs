@@ -5,6 +5,7 @@ mod decoder;
 mod files;
 mod gate;
 mod login;
+mod pool;
 mod session;
 mod share;
 mod ssh;
@@ -12,9 +13,11 @@ mod tunnel;
 mod worker;
 
 use std::io::Write;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use self::gate::Gate;
+use self::pool::Pool;
+pub(super) use self::pool::make_way_for;
 use self::session::{Event, Session};
 use self::ssh::Client;
 use super::process::{CHILD, id_in, named_in};
@@ -29,14 +32,7 @@ pub struct Remote {
     escalation: Option<Escalation>,
     machine: String,
     gate: Gate,
-    pool: Mutex<Pool>,
-}
-
-#[derive(Default)]
-struct Pool {
-    idle: Vec<Session>,
-    /// That of a session which is still open.
-    account: Option<Arc<Account>>,
+    pool: Arc<Pool>,
 }
 
 /// What a request printed.
@@ -60,12 +56,9 @@ impl Remote {
             login::escalation_words(escalation, "")?;
         }
         let machine = target.ssh.as_ref().map(|ssh| format!("{}:{:?}", ssh.address, ssh.port)).unwrap_or_default();
+        let pool = Pool::new(&target);
         let (client, escalation) = (target.ssh.map(Client::new), target.escalation);
-        Ok(Self { client, escalation, machine, gate: Gate::new(SESSIONS), pool: Mutex::default() })
-    }
-
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+        Ok(Self { client, escalation, machine, gate: Gate::new(SESSIONS), pool })
     }
 
     fn with_session<T>(&self, watch: &Watch<'_>, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
@@ -76,15 +69,16 @@ impl Remote {
 
     /// Does not wait its turn, so that a task can be stopped while every session is busy.
     fn with_extra_session<T>(&self, watch: &Watch<'_>, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        let idle = std::iter::from_fn(|| self.pool().idle.pop()).find_map(|mut idle| idle.is_usable().then_some(idle));
+        let idle =
+            std::iter::from_fn(|| self.pool.lock().idle.pop()).find_map(|mut idle| idle.is_usable().then_some(idle));
         let mut session =
             idle.map_or_else(|| login::open(self.client.as_ref(), self.escalation.as_ref(), watch), Ok)?;
         let result = work(&mut session);
-        self.pool().account = session.is_idle().then(|| Arc::clone(&session.worker.account));
+        self.pool.lock().account = session.is_idle().then(|| Arc::clone(&session.worker.account));
         match result {
             // The other sessions are most likely dead too, without knowing it yet.
             Err(Error::Unreachable(_)) => self.reset(),
-            _ if session.is_idle() => self.pool().idle.push(session),
+            _ if session.is_idle() => self.pool.lock().idle.push(session),
             _ => {}
         }
         result
@@ -133,6 +127,7 @@ fn stream(
 
 impl Host for Remote {
     fn run(&self, process: &Process<'_>, watch: &Watch<'_>) -> Result<Exit> {
+        make_way_for(process, self.client.as_ref().map(|client| &*client.ssh.name), watch)?;
         command::run(self, process, watch)
     }
 
@@ -145,7 +140,7 @@ impl Host for Remote {
 
     fn account(&self, watch: &Watch<'_>) -> Result<Arc<Account>> {
         loop {
-            if let Some(account) = self.pool().account.clone() {
+            if let Some(account) = self.pool.lock().account.clone() {
                 return Ok(account);
             }
             self.with_session(watch, |_| Ok(()))?;
@@ -184,11 +179,11 @@ impl Host for Remote {
     }
 
     fn close(&self) {
-        *self.pool() = Pool::default();
+        self.pool.close();
     }
 
     fn reset(&self) {
-        self.close();
+        self.pool.close_for_every_user();
         self.client.iter().for_each(Client::log_out);
     }
 }
