@@ -4,9 +4,9 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 
 use serde_json::json;
-use strictplay_modules::host::{Escalation, Ssh, Target, open};
+use strictplay_modules::host::{Escalation, Process, Ssh, Target, open};
 use strictplay_modules::parameter::Secret;
-use strictplay_modules::{Error, Interrupt, Result, Watch};
+use strictplay_modules::{Error, Interrupt, Progress, Result, Watch};
 
 use crate::harness::Bench;
 use crate::sshd::Sshd;
@@ -18,6 +18,10 @@ fn who(ssh: Ssh, escalation: Option<Escalation>) -> Result<String> {
     let bench = Bench::on(open(&Target { ssh: Some(ssh), escalation })?);
     let outcome = bench.try_run("shell", json!({"cmd": "id -un >/dev/stdout"}))?;
     Ok(outcome.text("stdout").unwrap().to_owned())
+}
+
+fn connection_of(bench: &Bench) -> String {
+    bench.run("command", json!({"cmd": "printenv SSH_CONNECTION"})).text("stdout").unwrap().to_owned()
 }
 
 #[track_caller]
@@ -106,6 +110,59 @@ fn a_login_to_a_host_that_has_gone_silent_is_replaced() {
     let result = who(login, None);
     signal("KILL");
     assert!(result.is_ok(), "{result:?}");
+}
+
+#[test]
+fn a_reset_ends_the_sessions_of_every_user() {
+    let server = Sshd::start();
+    let login = Ssh { name: "restarted".into(), ..server.login() };
+    let escalation = Escalation { method: "sudo".into(), user: "root".into(), ..Escalation::default() };
+    let [plain, root] =
+        [None, Some(escalation)].map(|escalation| open(&Target { ssh: Some(login.clone()), escalation }).unwrap());
+    let bench = Bench::on(plain);
+    let before = connection_of(&bench);
+    root.reset();
+    assert_ne!(connection_of(&bench), before);
+}
+
+fn with_own_socket(server: &Sshd, options: &str) -> Ssh {
+    let mut login = Ssh { name: format!("own socket {options}"), ..server.login() };
+    let own = format!("-oControlMaster=auto -oControlPath={}/socket {options}", server.folder.path().display());
+    login.arguments.extend(own.split_whitespace().map(str::to_owned));
+    login
+}
+
+#[test]
+fn a_reset_ends_a_login_that_the_users_own_settings_share() {
+    let server = Sshd::start();
+    let ssh = Some(with_own_socket(&server, "-oControlPersist=10"));
+    let bench = Bench::on(open(&Target { ssh, escalation: None }).unwrap());
+    let first = connection_of(&bench);
+    bench.host.close();
+    assert_eq!(connection_of(&bench), first);
+    bench.host.reset();
+    assert_ne!(connection_of(&bench), first);
+}
+
+#[test]
+fn stopping_the_task_that_logged_in_ends_no_other() {
+    let server = Sshd::start();
+    let mut unkept = server.login();
+    unkept.arguments.push("-oControlPersist=no".to_owned());
+    for login in [with_own_socket(&server, ""), unkept] {
+        let [first, second] = [(); 2].map(|()| open(&Target { ssh: Some(login.clone()), escalation: None }).unwrap());
+        let interrupt = Interrupt::default();
+        first.account(&Watch::brief(&interrupt)).unwrap();
+        let second = Bench::on(second);
+        let worker = || second.run("shell", json!({"cmd": "sleep 0.2; echo $PPID"})).fields["stdout"].clone();
+        let before = worker();
+        let argv = ["sh", "-c", "echo going; sleep 60"].map(str::to_owned);
+        let progress =
+            |progress: Progress<'_>| _ = matches!(progress, Progress::Output { .. }).then(|| interrupt.raise());
+        let watch = Watch { progress: &progress, ..Watch::brief(&interrupt) };
+        assert!(matches!(first.run(&Process { argv: &argv, ..Process::default() }, &watch), Err(Error::Interrupted)));
+        assert_eq!(worker(), before);
+    }
 }
 
 #[test]

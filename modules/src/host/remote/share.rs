@@ -19,19 +19,35 @@ const LOG_TAIL_BYTES: u64 = 4096;
 #[derive(Clone)]
 pub struct Share {
     socket: PathBuf,
-    persist_seconds: u32,
+    log: PathBuf,
+    /// Whether the user's own settings name the socket, and say who may make the login.
+    is_users_own: bool,
+    /// `None` if those settings say so too.
+    persist_seconds: Option<u32>,
 }
 
 impl Share {
-    /// `settings` is what `ssh -G` printed. `None` if they share logins already, or there is no safe place for a socket.
+    /// `settings` is what `ssh -G` printed. `None` if the user wants no login kept, or there is no safe place for a socket.
     pub fn of(ssh: &Ssh, settings: &str) -> Option<Self> {
         static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(private_folder);
-        if values(settings, "controlpath").next().is_some() {
+        let persists = values(settings, "controlpersist").any(|value| value != "no");
+        if !persists && ssh.arguments.iter().any(|word| word.to_lowercase().contains("controlpersist")) {
             return None;
         }
         let name = Algorithm::Sha256.digest(identity(ssh, settings).as_bytes()).ok()?;
-        let persist_seconds = if ssh.password.is_some() { 1 } else { PERSIST_SECONDS };
-        Some(Self { socket: FOLDER.as_ref()?.join(name.get(..32)?), persist_seconds })
+        let socket = FOLDER.as_ref()?.join(name.get(..32)?);
+        let log = socket.with_extension("log");
+        // A login that does not persist is held by the first session, and every other would end with that one.
+        Some(match values(settings, "controlpath").next() {
+            Some(path) => {
+                let socket = crate::start_folder().join(path);
+                Self { socket, log, is_users_own: true, persist_seconds: (!persists).then_some(1) }
+            }
+            None => {
+                let persist_seconds = Some(if ssh.password.is_some() { 1 } else { PERSIST_SECONDS });
+                Self { socket, log, is_users_own: false, persist_seconds }
+            }
+        })
     }
 
     pub fn is_logged_in(&self) -> bool {
@@ -39,23 +55,22 @@ impl Share {
     }
 
     /// For an `ssh` that uses the login if there is one.
-    pub fn joining_words(&self) -> [String; 2] {
-        ["-o".to_owned(), format!("ControlPath={}", self.socket.display())]
+    pub fn joining_words(&self) -> Vec<String> {
+        Vec::from_iter((!self.is_users_own).then(|| format!("-oControlPath={}", self.socket.display())))
     }
 
     /// For an `ssh` that also makes the login. That one goes into the background, and can then report only to a file.
     pub fn leading_words(&self) -> Vec<String> {
-        let persist = format!("ControlPersist={}", self.persist_seconds);
-        let log = self.log().0.display().to_string();
-        let words = ["-o", "ControlMaster=auto", "-o", &persist, "-E", &log].map(str::to_owned);
-        self.joining_words().into_iter().chain(words).collect()
+        let mut words = self.joining_words();
+        words.extend((!self.is_users_own).then(|| "-oControlMaster=auto".to_owned()));
+        words.extend(self.persist_seconds.map(|seconds| format!("-oControlPersist={seconds}")));
+        words.extend(["-E".to_owned(), self.log.display().to_string()]);
+        words
     }
 
     /// What ssh reports from now on.
     pub fn log(&self) -> Log {
-        let path = self.socket.with_extension("log");
-        let start = path.metadata().map_or(0, |found| found.len());
-        Log(path, start)
+        Log(self.log.clone(), self.log.metadata().map_or(0, |found| found.len()))
     }
 }
 
@@ -84,8 +99,9 @@ fn identity(ssh: &Ssh, settings: &str) -> String {
     let mut identity = format!("{:?}", (&ssh.name, &ssh.executable, &ssh.arguments, settings, &folder, network));
     let known_hosts = values(settings, "userknownhostsfile").flat_map(str::split_whitespace);
     for file in known_hosts.chain(values(settings, "identityfile")) {
-        let version =
-            folder.join(file).metadata().ok().filter(|found| found.is_file()).map(|found| found.modified().ok());
+        let in_home = file.strip_prefix("~/").and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+        let path = in_home.unwrap_or_else(|| folder.join(file));
+        let version = path.metadata().ok().filter(|found| found.is_file()).map(|found| found.modified().ok());
         _ = write!(identity, "{version:?}");
     }
     let runs_a_program =
@@ -117,5 +133,19 @@ fn remove_old_logs(folder: &Path) {
         if age().is_some_and(|age| age > LOG_LIFE) && !path.with_extension("").exists() {
             _ = fs::remove_file(path);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_file_is_watched_also_when_it_is_named_from_home() {
+        let key = tempfile::NamedTempFile::new().unwrap();
+        let settings = format!("identityfile ~/{}{}", "../".repeat(20), key.path().display());
+        let before = identity(&Ssh::default(), &settings);
+        key.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert_ne!(identity(&Ssh::default(), &settings), before);
     }
 }

@@ -66,8 +66,8 @@ impl Client {
         let never = Interrupt::default();
         let watch = Watch::brief(&never);
         if let Some(share) = self.share(&watch).ok().flatten().filter(|share| share.is_logged_in()) {
-            let [option, socket] = share.joining_words();
-            _ = self.ask_ssh(&[&option, &socket, "-O", "stop"], &watch);
+            let words = share.joining_words();
+            _ = self.ask_ssh(&Vec::from_iter(words.iter().map(String::as_str).chain(["-O", "stop"])), &watch);
         }
     }
 

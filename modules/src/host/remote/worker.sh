@@ -60,7 +60,7 @@ sp_capture() {
 # SIZE. Puts `=` and stdin in `sp_line`, if the shell can read it sooner than a program would start.
 sp_read_small() {
     [ "$1" -le 512 ] || return
-    sp_line==
+    sp_line='='
     while IFS= read -r sp_x; do
         # A file in /proc has the size 0, however much it holds.
         [ ${#sp_line} -le "$1" ] || return
