@@ -238,10 +238,10 @@ fn become_works_on_this_machine_and_a_closed_folder_is_no_empty_one() {
 fn a_command_that_the_shell_cannot_start_does_not_get_the_last_ones_status() {
     let escalation = Escalation { method: "sudo".into(), user: "nobody".into(), ..Escalation::default() };
     let bench = Bench::on(open(&Target { ssh: None, escalation: Some(escalation) }).unwrap());
-    // As if the temporary folder had become read-only.
-    assert!(!bench.run("shell", json!({"cmd": "exec chmod 0 /proc/$PPID/fd/9"})).failed);
-    let run = || bench.try_run("command", json!({"cmd": "false"}));
-    let error = run().unwrap_err().to_string();
+    let run = || bench.try_run("command", json!({"cmd": "false"})).inspect(|outcome| assert!(outcome.failed));
+    // As if the temporary folder had become read-only. On a busy machine, the worker may be replaced in between.
+    let spoil = || assert!(!bench.run("shell", json!({"cmd": "exec chmod 0 /proc/$PPID/fd/9"})).failed);
+    let error = (0..100).inspect(|_| spoil()).find_map(|_| run().err()).unwrap().to_string();
     assert!(error.starts_with("cannot run false") && error.contains("Permission denied"), "{error}");
     assert_eq!(run().unwrap().rc(), Some(1));
 }

@@ -40,6 +40,7 @@ on_each_host!(
     a_noisy_daemon_lives_on_and_disturbs_nothing,
     a_quiet_daemon_outlives_the_end_of_a_later_group,
     a_daemon_is_cut_off_whichever_descriptor_it_keeps,
+    output_that_one_command_made_non_blocking_blocks_for_the_next,
     small_files_have_true_checksums,
     endless_output_fails_the_task,
     odd_names_and_binary_content_are_copied_whole,
@@ -165,6 +166,13 @@ fn a_daemon_is_cut_off_whichever_descriptor_it_keeps(bench: &Bench) {
     let until = |name| format!("until [ -e {name} ]; do sleep 0.01; done");
     sh(bench, &format!("setsid sh -c '{daemon}' 8>&1 >/dev/null 2>&1 & {}", until("up")));
     assert_eq!(sh(bench, &format!("touch go; {}", until("said"))).stdout, b"");
+}
+
+fn output_that_one_command_made_non_blocking_blocks_for_the_next(bench: &Bench) {
+    let (python, both) = (output("command -v python3"), "for number in (1, 2)");
+    assert_eq!(sh(bench, &format!("exec {python} -c 'import os; [os.set_blocking(number, False) {both}]'")).rc, 0);
+    let exit = sh(bench, &format!("exec {python} -c 'import os; print([os.get_blocking(number) {both}])'"));
+    assert_eq!(exit.stdout, b"[True, True]\n");
 }
 
 fn small_files_have_true_checksums(bench: &Bench) {

@@ -42,6 +42,8 @@ sp_ran() {
     [ -n "$1" ] || { sp_say unstarted; sp_end 1 leftovers; return; }
     [ "$1" -gt 128 ] && [ -s /proc/self/fd/9 ] && set -- $((128 - $1))
     sp_has_leftovers "$sp_newest" 2>/dev/null && set -- "$1" leftovers
+    # The command may have left the pipes non-blocking, so they are opened anew. Without a reader, that would block.
+    exec 8<>/proc/self/fd/5 5>/proc/self/fd/8 8<>/proc/self/fd/6 6>/proc/self/fd/8 8<&-
     sp_end "$@" >&5 2>&6
 }
 
