@@ -1,6 +1,7 @@
-"""Against kubectl and helm, on a real API server."""
+"""Against kubectl, on a real API server."""
 
 import json
+from dataclasses import replace
 
 from contenders import HOSTS, play, strictplay
 from measure import Case, Contender
@@ -23,6 +24,11 @@ def cases() -> list[Case]:
     apply = "kubectl apply --server-side -n $(< namespace) -f objects.yml"
     contenders = [strictplay(), Contender("kubectl", ["bash", "-c", f"exec {apply}"])]
     count = "kubectl get configmaps -n $(< namespace) -o name | grep -c /c"
+    # The objects were there before, so only the output shows that each program went through them.
+    again = [
+        replace(contenders[0], proof=f"grep -q 'ok=1 *changed=0' $OUTPUT; {count}"),
+        replace(contenders[1], proof="grep -c serverside-applied $OUTPUT"),
+    ]
     read = "- k8s_info: {kind: ConfigMap, name: cN, namespace: \"{{ lookup('file', 'namespace') }}\"}\n"
     reads = play("".join(read.replace("cN", f"c{n}") for n in range(10)))
     gets = Contender(
@@ -30,7 +36,7 @@ def cases() -> list[Case]:
     )
     names = 'grep -cE \'"name": ?"c[0-9]"\' $OUTPUT'
     return [
-        Case("200 unchanged objects", files, contenders, count, "200", f"{fresh}; {apply}"),
+        Case("200 unchanged objects", files, again, count, "200", f"{fresh}; {apply}"),
         Case("200 new objects", files, contenders, count, "200", before_each=fresh),
         Case(
             "10 object reads", files | {"play.yml": reads}, [strictplay("-v"), gets], names, "10", f"{fresh}; {apply}"

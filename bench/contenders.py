@@ -21,12 +21,27 @@ def repeated(task: str, count: int) -> str:
     return "".join(f"- {task.replace('@', str(n))}\n" for n in range(count))
 
 
+def local_hosts(count: int) -> str:
+    return f"[nodes]\nnode[1:{count}] port=80\n[nodes:vars]\nansible_connection=local\n"
+
+
+def roles(count: int) -> dict[str, str]:
+    """Roles of ten tasks that depend on each other, and on one with 500 defaults that refer to each other."""
+    defaults = "d0: /opt\n" + "".join(f"d{n}: '{{{{ d{n // 2} }}}}/{n}'\n" for n in range(1, 500))
+    files = {"hosts": HOSTS, "roles/base/defaults/main.yml": defaults}
+    for n in range(count):
+        files[f"roles/r{n}/meta/main.yml"] = f"dependencies: [{f'r{n // 2}' if n else 'base'}]"
+        files[f"roles/r{n}/tasks/main.yml"] = repeated("{debug: {msg: '{{ d49@ }}'}, when: d@ is defined}", 10)
+    return files | {"play.yml": play("- debug:") + f"  roles: {[f'r{n}' for n in range(count)]}\n"}
+
+
 def strictplay(*more: str) -> Contender:
     return Contender("strictplay", ["strictplay", "-i", "hosts", "play.yml", *more])
 
 
 def runners(agents: Path, ansible_is_slow: bool = True) -> list[Contender]:
-    arguments = ["-i", "hosts", "play.yml", "-f", "10"]
+    forks = ["-f", "10"]
+    arguments = ["-i", "hosts", "play.yml", *forks]
     ansible = {"ANSIBLE_PIPELINING": "true"}
     found = importlib.util.find_spec("ansible_mitogen")
     assert found and found.origin
@@ -34,7 +49,7 @@ def runners(agents: Path, ansible_is_slow: bool = True) -> list[Contender]:
     mitogen = ansible | {"ANSIBLE_STRATEGY_PLUGINS": plugins, "ANSIBLE_STRATEGY": "mitogen_linear"}
     volant = {"VOLANT_RUNTIME": "system", "VOLANT_PYTHON": sys.executable, "VOLANT_AGENT_DIR": str(agents)}
     return [
-        strictplay(),
+        strictplay(*forks),
         Contender("Volant", ["volant-playbook", *arguments], volant),
         Contender("Ansible", ["ansible-playbook", *arguments], ansible, is_slow=ansible_is_slow),
         Contender("Mitogen", ["ansible-playbook", *arguments], mitogen, is_slow=True),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from cluster_cases import config_maps
-from contenders import HOSTS, OK_COUNT, play, strictplay
+from contenders import HOSTS, OK_COUNT, local_hosts, play, repeated, roles, strictplay
 from measure import Case, Contender
 
 SIZE = "grep -o 'size=[0-9]*' $OUTPUT | sort -u"
@@ -30,8 +30,7 @@ def facts(count: int) -> str:
 
 
 def on_hosts(tasks: str, count: int, proof: str, expected: str) -> Case:
-    hosts = f"[nodes]\nnode[1:{count}] port=80\n[nodes:vars]\nansible_connection=local\n"
-    return local("", proof, expected, {"hosts": hosts, "play.yml": play(tasks, "all")})
+    return local("", proof, expected, {"hosts": local_hosts(count), "play.yml": play(tasks, "all")})
 
 
 def hostvars(count: int) -> Case:
@@ -49,7 +48,27 @@ def variables(count: int) -> Case:
         "wc -l < out",
         str(count),
         {"group_vars/all.yml": text, "t.j2": template},
+        before_each="rm -f out",
     )
+
+
+def handlers(count: int) -> Case:
+    tasks = repeated("{debug: , changed_when: true, notify: h@}", count)
+    defined = "".join(f"  - {{name: h{n}, debug: }}\n" for n in range(count))
+    return local("", OK_COUNT, f"ok={2 * count}", {"play.yml": f"{play(tasks)}  handlers:\n{defined}"})
+
+
+def undefined(count: int) -> Case:
+    text = "".join(f"setting_{n}: {n}\n" for n in range(count)) + "optional: '{{ setting_x }}/path'"
+    tasks = "- {debug: , when: optional is not defined}\n" * count
+    return local(tasks, OK_COUNT, f"ok={count}", {"group_vars/all.yml": text})
+
+
+def large_edit(count: int) -> Case:
+    tasks = "- lineinfile: {path: ./out, regexp: '^k7=', line: k7=new}\n"
+    tasks += "- replace: {path: ./out, regexp: old$, replace: new}"
+    files = {"given": "".join(f"k{n}=old\n" for n in range(count))}
+    return local(tasks, "grep -q changed=2 $OUTPUT; grep -c new out", str(count), files, before_each="cp given out")
 
 
 def query(count: int) -> Case:
@@ -86,10 +105,9 @@ def python_modules(count: int) -> Case:
 
 
 def resume(count: int) -> Case:
-    tasks = "".join(f"- command: /bin/true {n}\n" for n in range(count)) + "- command: test -e fixed"
-    case = local(
-        tasks, OK_COUNT, f"ok={count + 1}", setup="! strictplay -i hosts play.yml; touch fixed; mv state failed"
-    )
+    tasks = "".join(f"- command: touch ran.{n}\n" for n in range(count)) + "- command: test -e fixed"
+    setup = "! strictplay -i hosts play.yml; touch fixed; mv state failed; rm ran.*"
+    case = local(tasks, f"test -z \"$(find . -name 'ran.*')\"; {OK_COUNT}", f"ok={count + 1}", setup=setup)
     case.before_each, case.contenders = (
         "rm -rf state; cp -a failed state",
         [Contender("strictplay", ["strictplay", "resume"])],
@@ -101,7 +119,7 @@ def report(flag: str) -> Maker:
     def make(count: int) -> Case:
         tasks = "".join(f"- {{command: 'false {n}', name: step-{n}, ignore_errors: true}}\n" for n in range(count))
         proof = "grep -o 'step-[0-9]*' report | sort -u | wc -l"
-        case = local(tasks, proof, str(count), setup="strictplay -i hosts play.yml")
+        case = local(tasks, proof, str(count), setup="strictplay -i hosts play.yml", before_each="rm -f report")
         case.contenders = [Contender("strictplay", ["strictplay", "show", flag, "report"])]
         return case
 
@@ -139,6 +157,10 @@ CASES: list[tuple[str, int, Maker]] = [
     ("hosts x 100 tasks", 200, lambda n: on_hosts(facts(50) + "- ping:\n" * 50, n, "grep -c ok=100 $OUTPUT", str(n))),
     ("hosts read through hostvars", 1_000, hostvars),
     ("variables", 5_000, variables),
+    ("variables, and tasks that test an undefined one", 1_000, undefined),
+    ("roles with dependencies", 30, lambda n: local("", OK_COUNT, f"ok={10 * n + 1}", roles(n))),
+    ("notified handlers", 500, handlers),
+    ("lines in an edited file", 50_000, large_edit),
     (
         "loop items",
         5_000,

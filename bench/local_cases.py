@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from contenders import HOSTS, OK_COUNT, play, repeated, runners
+from contenders import HOSTS, OK_COUNT, local_hosts, play, repeated, roles, runners
 from measure import Case, Contender
 
 
@@ -42,11 +42,14 @@ def cases(agents: Path) -> list[Case]:
     grow = "- set_fact: {all: \"{{ all | default({}) | combine({'key' ~ item: item}) }}\"}\n  loop: '{{ range(1000) | list }}'\n"
     says = "- debug: {msg: 'size={{ all | length }}'}"
     includes = "- include_tasks: inner.yml\n  loop: '{{ range(300) | list }}'"
+    names = ("system", "memtotal_mb", "interfaces | length", "mounts | length", "distribution", "pkg_mgr", "fqdn")
+    facts = " ".join(f"{{{{ ansible_facts.{name} }}}}" for name in names)
+    skips = play("- {command: /bin/false, when: wanted | default(false) | bool}\n" * 300, "all")
     return [
         case("one debug task", play("- debug: {msg: hello}"), "grep -c hello $OUTPUT", "1"),
         case(
             "facts",
-            play("- debug: {msg: 'on {{ ansible_facts.system }}'}", facts=True),
+            play(f"- debug: {{msg: 'on {facts}'}}", facts=True),
             "grep -c 'on Linux' $OUTPUT",
             "1",
         ),
@@ -66,4 +69,6 @@ def cases(agents: Path) -> list[Case]:
             "ok=600",
             {"inner.yml": "- set_fact: {last: '{{ item }}'}"},
         ),
+        case("30 roles that share 500 defaults", "", "grep -c /opt/1/ $OUTPUT", "300", roles(30)),
+        case("20 hosts x 300 skipped tasks", skips, "grep -c skipped=300 $OUTPUT", "20", {"hosts": local_hosts(20)}),
     ]

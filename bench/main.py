@@ -38,11 +38,12 @@ def against_peers(cases: list[Case], rounds: int, with_slow: bool) -> None:
 
 
 def ten_times(wanted: str, rounds: int) -> None:
-    heading("Input", "Size", "At that size", "At ten times", "Time grows by")
+    heading("Input", "Size", "At that size", "At ten times", "Time grows by", "Memory grows by")
     for name, size, make in growth.CASES:
         if wanted in name:
             small, large = (measure(make(count), rounds, False)["strictplay"] for count in (size, 10 * size))
-            row(name, f"{size:,}", str(small), str(large), f"{large.millis / small.millis:.1f}")
+            ratios = (large.millis / small.millis, large.peak_mb / small.peak_mb)
+            row(name, f"{size:,}", str(small), str(large), *(f"{ratio:.1f}" for ratio in ratios))
 
 
 def main() -> None:

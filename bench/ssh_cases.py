@@ -30,8 +30,8 @@ def cases(agents: Path, client: Path, url: str) -> list[Case]:
         return Case(
             f"SSH, 10 hosts x {name}, {'with' if logs_in else 'after'} the logins",
             files(client, 10, tasks) | {"script": "".join(f'touch "$1.{n}"\n' for n in range(commands))},
-            [*runners(agents), Contender("floor", ["bash", "-c", floor])],
-            "ls out | wc -l",
+            [*runners(agents), Contender("floor", ["bash", "-c", floor], proof="ls out | wc -l")],
+            f"test $(grep -c 'ok=60 *changed={commands} ' $OUTPUT) = 10; ls out | wc -l",
             "600",
             "mkdir out; strictplay -i hosts play.yml",
             "rm -f out/*[0-9]" + (log_out if logs_in else ""),
