@@ -22,7 +22,7 @@ fn render_under<'a>(title: Title<'a>, problem: &'a Problem) -> String {
         let snippet = Snippet::source(line).line_start(at.line()).path(source::display(&at.source.path));
         group = group.element(snippet.annotation(kind.span(span).label(label)));
     }
-    if let Some(hint) = &problem.hint {
+    if let Some(hint) = problem.advice() {
         group = group.element(Level::HELP.with_name("hint").message(hint));
     }
     // A line that is cut to fit could show part of a secret, which masking would miss.

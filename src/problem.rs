@@ -1,6 +1,7 @@
 //! Something wrong in what the user wrote.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::source::Position;
 
@@ -12,8 +13,7 @@ pub struct Problem(Box<Details>);
 #[derive(Debug, Clone, Default)]
 pub struct Details {
     pub message: String,
-    /// What to do about it.
-    pub hint: Option<String>,
+    hint: Option<Hint>,
     /// `None` only for what is in no file, such as a command-line flag.
     pub at: Option<Position>,
     /// Other places that explain it, each with a label.
@@ -26,6 +26,16 @@ pub struct Details {
     pub recurs: bool,
     /// The stable name of this kind of problem, as `strictplay check` reports it.
     pub code: Option<&'static str>,
+}
+
+/// Made only when it is shown, as most undefined values end in a `default` or an `is defined`.
+#[derive(Clone)]
+struct Hint(Arc<dyn Fn() -> Option<String> + Send + Sync>);
+
+impl fmt::Debug for Hint {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Hint")
+    }
 }
 
 impl Problem {
@@ -42,8 +52,14 @@ impl Problem {
 
     #[must_use]
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.0.hint = Some(hint.into());
+        let hint = hint.into();
+        self.0.hint = Some(Hint(Arc::new(move || Some(hint.clone()))));
         self
+    }
+
+    /// What to do about it.
+    pub fn advice(&self) -> Option<String> {
+        self.0.hint.as_ref().and_then(|Hint(make)| make())
     }
 
     #[must_use]
@@ -67,11 +83,32 @@ impl Problem {
     /// Hints at the one of `known` that `given` is probably a misspelling of.
     #[must_use]
     pub fn suggest<S: AsRef<str>>(self, given: &str, known: impl IntoIterator<Item = S>) -> Self {
-        match crate::spelling::closest(given, known) {
-            Some(name) => self.hint(format!("did you mean `{name}`?")),
+        match suggestion(given, known) {
+            Some(hint) => self.hint(hint),
             None => self,
         }
     }
+
+    /// The same, but `known` is asked only if the hint is shown.
+    #[must_use]
+    pub fn suggest_later(mut self, given: &str, known: impl Fn() -> Vec<String> + Send + Sync + 'static) -> Self {
+        let given = given.to_owned();
+        self.0.hint = Some(Hint(Arc::new(move || suggestion(&given, known()))));
+        self
+    }
+
+    /// Makes the hint now, and lets go of the scope that it needs, which may hold whatever keeps this problem.
+    #[must_use]
+    pub fn detached(mut self) -> Self {
+        match self.0.hint.take().and_then(|Hint(make)| make()) {
+            Some(hint) => self.hint(hint),
+            None => self,
+        }
+    }
+}
+
+fn suggestion<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    crate::spelling::closest(given, known).map(|name| format!("did you mean `{name}`?"))
 }
 
 impl std::ops::Deref for Problem {
@@ -101,17 +138,17 @@ impl std::error::Error for Problem {}
 
 impl From<strictplay_modules::Error> for Problem {
     fn from(error: strictplay_modules::Error) -> Self {
-        let mut problem = Self::new(error.to_string());
-        if let strictplay_modules::Error::Usage { hint, .. } = error {
-            problem.0.hint = hint;
+        let problem = Self::new(error.to_string());
+        match error {
+            strictplay_modules::Error::Usage { hint: Some(hint), .. } => problem.hint(hint),
+            _ => problem,
         }
-        problem
     }
 }
 
 impl From<Problem> for strictplay_modules::Error {
     fn from(problem: Problem) -> Self {
-        Self::Usage { message: problem.to_string(), hint: problem.0.hint }
+        Self::Usage { message: problem.to_string(), hint: problem.advice() }
     }
 }
 

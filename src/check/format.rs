@@ -22,7 +22,7 @@ pub fn json(findings: &[Finding]) -> Value {
             "code": finding.code,
             "level": finding.level(),
             "message": problem.message,
-            "repair": problem.hint,
+            "repair": problem.advice(),
             "file": at.map(|at| source::display(&at.source.path)),
             "line": at.map(|at| at.line()),
             "column": at.map(|at| at.column()),
@@ -41,10 +41,9 @@ pub fn sarif(findings: &[Finding]) -> Value {
             let region = json!({"startLine": at.line(), "startColumn": at.column(), "snippet": {"text": at.source.line(at.line()).unwrap_or_default()}});
             json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}})
         });
-        let message = [Some(&finding.problem.message), finding.problem.hint.as_ref()]
+        let message = [Some(finding.problem.message.clone()), finding.problem.advice()]
             .into_iter()
             .flatten()
-            .cloned()
             .collect::<Vec<_>>()
             .join("\n");
         json!({"ruleId": finding.code, "level": finding.level(), "message": {"text": message}, "locations": location.collect::<Vec<_>>()})

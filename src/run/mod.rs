@@ -209,6 +209,7 @@ impl Run {
 
     fn abort_as(&self, exit: Exit, problem: Problem) {
         self.escalate(Stop::Abort, exit);
+        let problem = problem.detached();
         let mut state = self.state.lock();
         if !state.errors.iter().any(|known| known.message == problem.message) {
             state.errors.push(problem.clone());

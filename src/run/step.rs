@@ -159,7 +159,7 @@ impl<'a> Step<'a> {
                     && let Some(at) = &problem.at
                 {
                     failure.excerpt = Some(format!("{} ({})", problem.message, at.file_and_line()));
-                    failure.hint.clone_from(&problem.hint);
+                    failure.hint = problem.advice();
                 }
                 (if is_ignored { Status::Ignored } else { self.failed_status() }, failure)
             }

@@ -23,7 +23,7 @@ fn an_undefined_variable_has_its_place_and_a_hint() {
         let problem = failure(yaml);
         assert_eq!(problem.to_string(), format!("play.yml:{place}: `prot` is undefined"));
         assert_eq!(problem.undefined.as_deref(), Some("prot"));
-        assert_eq!(problem.hint.as_deref(), Some("did you mean `port`?"));
+        assert_eq!(problem.advice().as_deref(), Some("did you mean `port`?"));
     }
 }
 
@@ -64,7 +64,7 @@ fn strict_conditions_refuse_what_is_quietly_wrong() {
         "[r] | selectattr('rc', 'ne', '0')",
         "'maybe' | bool",
     ] {
-        assert!(test(text, false).unwrap_err().hint.is_some(), "{text}");
+        assert!(test(text, false).unwrap_err().advice().is_some(), "{text}");
         assert!(test(text, true).is_ok(), "{text}");
     }
     for text in ["word == 'no'", "not word | bool", "r.rc | string == '1'", "r.rc in [1]", "port", "not '' | bool"] {

@@ -80,17 +80,19 @@ impl StandIn {
             Cause::Failure(problem) => problem.clone(),
             Cause::Absent(what) => undefined(format!("{what} is undefined"), what),
             Cause::Variable(name, scope) => {
-                undefined(format!("`{name}` is undefined"), name).suggest(name, scope.variable_names())
+                let scope = Arc::clone(scope);
+                undefined(format!("`{name}` is undefined"), name).suggest_later(name, move || scope.variable_names())
             }
             Cause::Key { container, key } => {
                 let name = key.to_string();
-                let (noun, keys) = match super::is_map(container) {
-                    true => ("key", container.try_iter().into_iter().flatten().map(|key| key.to_string()).collect()),
-                    false => (if key.is_number() { "item" } else { "attribute" }, Vec::new()),
+                let (noun, map) = match super::is_map(container) {
+                    true => ("key", container.clone()),
+                    false => (if key.is_number() { "item" } else { "attribute" }, Value::from(())),
                 };
+                let keys = move || map.try_iter().into_iter().flatten().map(|key| key.to_string()).collect();
                 let message =
                     format!("`{name}` is undefined: it is sought in {}, which has no such {noun}", describe(container));
-                undefined(message, &name).suggest(&name, keys)
+                undefined(message, &name).suggest_later(&name, keys)
             }
         };
         match &self.place {
