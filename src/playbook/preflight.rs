@@ -78,7 +78,10 @@ impl Survey {
         }
         for node in notified {
             let name = node.to_value().to_string();
-            if !is_template(&name) && !handlers.iter().any(|handler| could_be(handler, &name)) {
+            if !is_template(&name)
+                && !handlers.contains(&name)
+                && !handlers.iter().any(|handler| could_be(handler, &name))
+            {
                 let problem =
                     Problem::new(format!("no handler is named `{name}`, or listens to it")).code("unknown-handler");
                 self.problems

@@ -1,11 +1,12 @@
 //! Handlers: which a play has, who has notified them, and running them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::Run;
 use super::frame::Frame;
 use super::hosts::{self, Host};
+use super::notifications::Handlers;
 use super::play::PlayRun;
 use super::scope::Variables;
 use crate::digest::Digest;
@@ -25,23 +26,60 @@ pub struct Handler {
     frame: Frame,
 }
 
-impl PlayRun {
-    /// The last handler of that name, and all that listen to it.
-    pub fn handlers_for(&self, notification: &str) -> Result<BTreeSet<usize>> {
-        let handlers = self.handlers.read();
+/// A play's handlers, in the order in which they run.
+#[derive(Default)]
+pub struct Registry {
+    handlers: Vec<Arc<Handler>>,
+    /// The handlers that have, or once had, each name or topic.
+    mentions: HashMap<String, BTreeSet<usize>>,
+    /// Each handler, by the address of its task and its names.
+    places: HashMap<(usize, Vec<String>), usize>,
+    found: HashMap<String, Handlers>,
+}
+
+impl Registry {
+    /// A handler that is registered again keeps its place.
+    fn add(&mut self, handler: Handler) {
+        let key = (Arc::as_ptr(&handler.task).addr(), handler.names.clone());
+        let index = *self.places.entry(key).or_insert(self.handlers.len());
+        for name in handler.names.iter().chain(&handler.topics) {
+            self.mentions.entry(name.clone()).or_default().insert(index);
+        }
+        self.found.clear();
+        match self.handlers.get_mut(index) {
+            Some(known) => *known = Arc::new(handler),
+            None => self.handlers.push(Arc::new(handler)),
+        }
+    }
+
+    fn find(&self, notification: &str) -> Result<Handlers> {
         let has = |names: &[String]| names.iter().any(|name| name == notification);
+        let mentioning = self.mentions.get(notification).into_iter().flatten();
+        let mut last_first = mentioning.rev().map(|index| (*index, &self.handlers[*index]));
         let mut seen = BTreeSet::new();
-        let listening =
-            handlers.iter().enumerate().rev().filter(|(_, handler)| {
-                has(&handler.topics) && handler.names.first().is_none_or(|name| seen.insert(name))
-            });
-        let found: BTreeSet<usize> =
-            listening.map(|(index, _)| index).chain(handlers.iter().rposition(|handler| has(&handler.names))).collect();
+        let listening = last_first
+            .clone()
+            .filter(|(_, handler)| has(&handler.topics) && handler.names.first().is_none_or(|name| seen.insert(name)));
+        let named = last_first.find(|(_, handler)| has(&handler.names));
+        let found: BTreeSet<usize> = listening.chain(named).map(|(index, _)| index).collect();
         if found.is_empty() {
-            let known = handlers.iter().flat_map(|handler| handler.names.iter().chain(&handler.topics));
+            let known = self.handlers.iter().flat_map(|handler| handler.names.iter().chain(&handler.topics));
             return Err(Problem::new(format!("no handler is named `{notification}`, or listens to it"))
                 .suggest(notification, known));
         }
+        Ok(Arc::new(found))
+    }
+}
+
+impl PlayRun {
+    /// The last handler of that name, and all that listen to it.
+    pub fn handlers_for(&self, notification: &str) -> Result<Handlers> {
+        let mut registry = self.handlers.write();
+        if let Some(found) = registry.found.get(notification) {
+            return Ok(Arc::clone(found));
+        }
+        let found = registry.find(notification)?;
+        registry.found.insert(notification.to_owned(), Arc::clone(&found));
         Ok(found)
     }
 
@@ -50,7 +88,7 @@ impl PlayRun {
         let Ok(handlers) = self.handlers_for(notification) else { return false };
         let mut progress = host.progress.lock();
         progress.owed_handlers.extend(handlers.iter().filter(|_| is_owed));
-        progress.notified.insert(notification.to_owned(), handlers);
+        progress.notified.add(notification, &handlers);
         true
     }
 }
@@ -108,17 +146,9 @@ impl Run {
             .chain(name.clone())
             .collect();
         let topics = task.listen.iter().filter_map(text).collect();
-        let handler = Arc::new(Handler {
-            names,
-            topics,
-            task: Arc::clone(task),
-            frame: Frame { is_handler: true, ..frame.clone() },
-        });
-        let mut handlers = frame.play.handlers.write();
-        match handlers.iter_mut().find(|known| Arc::ptr_eq(&known.task, task) && known.names == handler.names) {
-            Some(known) => *known = handler,
-            None => handlers.push(handler),
-        }
+        let handler =
+            Handler { names, topics, task: Arc::clone(task), frame: Frame { is_handler: true, ..frame.clone() } };
+        frame.play.handlers.write().add(handler);
     }
 
     /// Runs the notified handlers in the order in which they are defined.
@@ -126,15 +156,13 @@ impl Run {
         let mut from = 0;
         for _ in 0..MOST_RUNS_IN_ONE_FLUSH {
             let hosts = hosts::active(hosts);
-            let due =
-                |host: &Arc<Host>| host.progress.lock().notified.values().flatten().copied().collect::<BTreeSet<_>>();
-            let all: BTreeSet<usize> = hosts.iter().flat_map(due).collect();
-            let Some(index) = all.range(from..).next().or(all.first()).copied().filter(|_| self.may_start(frame))
-            else {
+            let first_due = |from| hosts.iter().filter_map(|host| host.progress.lock().notified.first_due(from)).min();
+            let Some(index) = first_due(from).or_else(|| first_due(0)).filter(|_| self.may_start(frame)) else {
                 return;
             };
-            let Some(handler) = frame.play.handlers.read().get(index).cloned() else { return };
-            let hosts: Vec<Arc<Host>> = hosts.into_iter().filter(|host| due(host).contains(&index)).collect();
+            let Some(handler) = frame.play.handlers.read().handlers.get(index).cloned() else { return };
+            let hosts: Vec<Arc<Host>> =
+                hosts.into_iter().filter(|host| host.progress.lock().notified.is_due(index)).collect();
             let own = Frame { is_caught: frame.is_caught, is_cleanup: frame.is_cleanup, ..handler.frame.clone() };
             for host in &hosts {
                 let mut progress = host.progress.lock();
@@ -153,9 +181,7 @@ impl Run {
     }
 
     fn settle(&self, host: &Host, handler: usize) {
-        let is_answered = |_: &String, left: &mut BTreeSet<usize>| left.remove(&handler) && left.is_empty();
-        let answered: Vec<String> =
-            host.progress.lock().notified.extract_if(.., is_answered).map(|(name, _)| name).collect();
+        let answered = host.progress.lock().notified.answer(handler);
         for handler in answered.into_iter().filter(|_| !self.is_replaying(&host.name)) {
             self.state.lock().settled.push((Arc::clone(&host.name), handler.clone()));
             self.setup.output.note(Memo::HandlerRan { host: Arc::clone(&host.name), handler });

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 
+use super::notifications::Notifications;
 use crate::digest::Digest;
 use crate::event::{TaskId, TaskInfo};
 use crate::files::{self, Files};
@@ -48,8 +48,7 @@ pub struct Progress {
     pub has_ended_role: bool,
     /// It is cleaning up after a failure that ends the run.
     pub is_on_the_way_out: bool,
-    /// Each notification, with the handlers that have yet to answer it.
-    pub notified: IndexMap<String, BTreeSet<usize>>,
+    pub notified: Notifications,
     /// The notified handlers that answer a change which no earlier attempt has answered.
     pub owed_handlers: BTreeSet<usize>,
     /// It is running one of those, and so is not repeating what the handler did before.

@@ -16,6 +16,7 @@ mod judge;
 mod looping;
 mod meta;
 mod no_log;
+mod notifications;
 mod options;
 mod parallel;
 mod perform;

@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use strictplay_modules::parameter::FromArgument;
 
 use super::frame::Frame;
-use super::handlers::Handler;
+use super::handlers::Registry;
 use super::hosts::{self, Host, list};
 use super::play_vars::PlayVars;
 use super::scope::Variables;
@@ -27,7 +27,7 @@ pub struct PlayRun {
     pub name: OnceLock<String>,
     pub policy: OnceLock<Policy>,
     pub vars: RwLock<PlayVars>,
-    pub handlers: RwLock<Vec<Arc<Handler>>>,
+    pub handlers: RwLock<Registry>,
     pub members: Mutex<Members>,
     /// Under `strategy: free`, how many hosts are in each throttled task.
     pub throttled: (Mutex<HashMap<Digest, usize>>, Condvar),
@@ -131,7 +131,7 @@ impl Run {
             }
         }
         // Handlers hold frames, which hold the play.
-        state.handlers.write().clear();
+        *state.handlers.write() = Registry::default();
         outcome
     }
 
@@ -170,7 +170,10 @@ impl Run {
         }
         for host in batch {
             let notified = std::mem::take(&mut host.progress.lock().notified);
-            self.state.lock().owed.extend(notified.into_keys().map(|handler| (handler, Arc::clone(&host.name))));
+            self.state
+                .lock()
+                .owed
+                .extend(notified.into_unanswered().into_iter().map(|handler| (handler, Arc::clone(&host.name))));
         }
         if !entering.is_empty() && entering.iter().all(|host| host.has_failed()) {
             self.escalate(Stop::Halt, Exit::Failed);
