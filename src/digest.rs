@@ -1,5 +1,6 @@
 //! Fingerprints that stay the same from one release to the next, as journals store them.
 
+use indexmap::IndexMap;
 use minijinja::value::ValueKind;
 use serde::{Deserialize, Serialize};
 
@@ -52,21 +53,28 @@ fn encode(value: &Value, bytes: &mut Vec<u8>) {
     match value.kind() {
         ValueKind::String | ValueKind::Bytes => tagged(b's', value.as_bytes().unwrap_or_default()),
         ValueKind::Bool => tagged(b'b', &[value.is_true().into()]),
-        ValueKind::Number => match (value.as_i64().filter(|_| value.is_integer()), f64::try_from(value.clone())) {
-            (Some(whole), _) => tagged(b'i', &whole.to_le_bytes()),
-            (None, real) => tagged(b'f', &real.unwrap_or_default().to_le_bytes()),
+        ValueKind::Number => match value.as_i64().filter(|_| value.is_integer()) {
+            Some(whole) => tagged(b'i', &whole.to_le_bytes()),
+            None => tagged(b'f', &f64::try_from(value.clone()).unwrap_or_default().to_le_bytes()),
         },
         ValueKind::Map => {
             bytes.push(b'{');
-            for (key, item) in value.as_object().and_then(|map| map.try_iter_pairs()).into_iter().flatten() {
-                encode(&key, bytes);
-                encode(&item, bytes);
+            let mut pair = |key: &Value, item: &Value| [key, item].into_iter().for_each(|part| encode(part, bytes));
+            match value.downcast_object_ref::<IndexMap<Value, Value>>() {
+                Some(map) => map.iter().for_each(|(key, item)| pair(key, item)),
+                None => {
+                    let pairs = value.as_object().and_then(|map| map.try_iter_pairs());
+                    pairs.into_iter().flatten().for_each(|(key, item)| pair(&key, &item));
+                }
             }
             bytes.push(b'}');
         }
         ValueKind::Seq | ValueKind::Iterable => {
             bytes.push(b'[');
-            value.try_iter().into_iter().flatten().for_each(|item| encode(&item, bytes));
+            match value.downcast_object_ref::<Vec<Value>>() {
+                Some(items) => items.iter().for_each(|item| encode(item, bytes)),
+                None => value.try_iter().into_iter().flatten().for_each(|item| encode(&item, bytes)),
+            }
             bytes.push(b']');
         }
         _ => bytes.push(b'n'),

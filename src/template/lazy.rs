@@ -1,18 +1,22 @@
 //! Lists and maps whose elements are rendered when they are read.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object, ObjectRepr};
 
 use super::data::Inner;
+use super::value::lock;
 use super::{Data, SharedScope};
 
 pub(super) struct Lazy {
     data: Data,
     scope: SharedScope,
-    rendered: Vec<OnceLock<Value>>,
+    length: usize,
+    /// Sparse, as a loop often reads one element of a large map in each turn.
+    rendered: Mutex<BTreeMap<usize, Value>>,
 }
 
 impl Lazy {
@@ -22,11 +26,7 @@ impl Lazy {
             Inner::Map(entries) => entries.len(),
             _ => 0,
         };
-        Value::from_object(Self {
-            data: data.clone(),
-            scope: Arc::clone(scope),
-            rendered: vec![OnceLock::new(); length],
-        })
+        Value::from_object(Self { data: data.clone(), scope: Arc::clone(scope), length, rendered: Mutex::default() })
     }
 }
 
@@ -41,18 +41,22 @@ impl Object for Lazy {
             Inner::List(items) => key.as_usize().and_then(|index| Some((index, items.get(index)?)))?,
             _ => return None,
         };
-        Some(self.rendered[index].get_or_init(|| element.read(&self.scope)).clone())
+        let known = element.as_plain().cloned().or_else(|| lock(&self.rendered).get(&index).cloned());
+        known.or_else(|| {
+            let value = element.read(&self.scope);
+            Some(lock(&self.rendered).entry(index).or_insert(value).clone())
+        })
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         match &self.data.0 {
             Inner::Map(entries) => Enumerator::Values(entries.keys().cloned().collect()),
-            _ => Enumerator::Seq(self.rendered.len()),
+            _ => Enumerator::Seq(self.length),
         }
     }
 
     fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
-        Some(self.rendered.len())
+        Some(self.length)
     }
 }
 

@@ -38,6 +38,9 @@ pub fn path(container: &Value, path: &Value) -> Result<Value> {
 
 /// What a loop over the value sees. Items may be undefined.
 pub fn items(value: &Value) -> Result<Vec<Value>> {
+    if let Some(items) = value.downcast_object_ref::<Vec<Value>>() {
+        return items.iter().try_for_each(|item| is_undefined(item).map(drop)).map(|()| items.clone());
+    }
     let items = value.try_iter().ok().filter(|_| !value.is_none() && !value.is_undefined());
     items.ok_or_else(|| expected("a list", value))?.map(|item| is_undefined(&item).map(|_| item)).collect()
 }

@@ -1,5 +1,6 @@
 //! Python's operators.
 
+use std::borrow::Borrow;
 use std::cmp::Ordering;
 
 use minijinja::Value;
@@ -125,12 +126,26 @@ pub fn contains(container: &Value, wanted: &Value) -> Result<bool> {
     if !is_list(container) {
         return Err(expected("text, a list or a map to search", container));
     }
-    for item in container.try_iter().into_iter().flatten() {
-        if equal(&item, wanted)? {
+    match container.downcast_object_ref::<Vec<Value>>() {
+        Some(items) => any_equal(items.iter(), wanted),
+        None => any_equal(container.try_iter().into_iter().flatten(), wanted),
+    }
+}
+
+fn any_equal(items: impl Iterator<Item = impl Borrow<Value>>, wanted: &Value) -> Result<bool> {
+    let text = text_of(wanted);
+    for item in items {
+        let texts = text.zip(text_of(item.borrow()));
+        if texts.map_or_else(|| equal(item.borrow(), wanted), |(wanted, item)| Ok(wanted == item))? {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Unlike `as_str`, it does not take bytes for text.
+fn text_of(value: &Value) -> Option<&str> {
+    value.as_str().filter(|_| value.kind() == minijinja::value::ValueKind::String)
 }
 
 pub fn is_numeric(value: &Value) -> bool {
