@@ -8,12 +8,13 @@ use super::scope::Variables;
 use super::step::{Ended, Step};
 use super::tape::Tape;
 use super::{Run, Stop};
+use crate::condition::Condition;
 use crate::digest::Digest;
 use crate::event::{Status, TaskInfo};
 use crate::exit::Exit;
 use crate::journal::Slot;
 use crate::playbook::{Setting, Task};
-use crate::problem::Problem;
+use crate::problem::{Problem, Result};
 use crate::template::Value;
 use crate::vars::Vars;
 
@@ -28,6 +29,8 @@ pub struct Job {
     pub slot: Slot,
     /// The shape of the task that the host met before this one.
     pub after: Digest,
+    /// If `when` has been tested and was not false: in which scope, and whether it could be evaluated.
+    pub tested: Option<(Arc<Variables>, Result<()>)>,
 }
 
 pub struct Item {
@@ -57,6 +60,7 @@ impl Job {
                 sharers: Vec::new(),
                 slot: Slot { host: Arc::clone(&host.name), shape: task.shape, occurrence, item: None },
                 after: std::mem::replace(&mut progress.last_shape, task.shape),
+                tested: None,
             }
         };
         hosts.iter().map(job).collect()
@@ -81,8 +85,18 @@ impl Job {
         Arc::new(scope)
     }
 
-    pub fn run(&self) {
+    /// Tests `when` ahead of [`run`](Self::run), which is not needed if this returns true. Not for a loop.
+    pub fn skip_if_false(&mut self) -> bool {
         let scope = self.scope(None);
+        match scope.false_condition().map(|condition| condition.map(Condition::text)) {
+            Ok(Some(condition)) => self.conclude(Step::new(self, scope, None).skip(condition)),
+            tested => self.tested = Some((scope, tested.map(drop))),
+        }
+        self.tested.is_none()
+    }
+
+    pub fn run(&self) {
+        let scope = self.tested.as_ref().map_or_else(|| self.scope(None), |(scope, _)| Arc::clone(scope));
         let ended = match &self.task.looping {
             None => Step::new(self, scope, None).run(),
             Some(looping) => match self.items(looping, &scope) {

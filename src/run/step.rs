@@ -88,7 +88,11 @@ impl<'a> Step<'a> {
     }
 
     pub fn run(mut self) -> Ended {
-        let prepared = match self.scope.false_condition().map(|condition| condition.map(|condition| condition.text())) {
+        let false_condition = match &self.job.tested {
+            Some((_, tested)) => tested.clone().map(|()| None),
+            None => self.scope.false_condition().map(|condition| condition.map(|condition| condition.text())),
+        };
+        let prepared = match false_condition {
             Ok(Some(condition)) => return self.skip(condition),
             Ok(None) => self.prepare(),
             Err(problem) => Err(problem),

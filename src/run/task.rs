@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use super::frame::Frame;
 use super::hosts::Host;
@@ -15,6 +16,8 @@ use crate::problem::Problem;
 
 /// Below this many hosts, work that is only rendering is quicker on one thread.
 const HOSTS_WORTH_THREADS: usize = 32;
+/// A condition that takes longer than this may be waiting for a lookup.
+const CONDITION_WORTH_THREADS: Duration = Duration::from_millis(1);
 
 impl Run {
     /// Returns the task's number, unless the tags or `--start-at-task` leave it out.
@@ -110,10 +113,32 @@ impl Run {
         } else {
             self.options().forks
         };
+        if !only_renders && task.looping.is_none() && !frame.when.is_empty() && jobs.len() > 1 {
+            skip_leading(&mut jobs);
+        }
         let (run, frame) = (Arc::clone(self), Arc::clone(frame));
         let may_start = move || only_renders || run.may_start(&frame);
         parallel::for_each(jobs, width.min(throttle.unwrap_or(usize::MAX)), may_start, Job::run);
     }
+}
+
+/// Skips hosts on this thread until one has work, as waking threads costs more than skipping does.
+fn skip_leading(jobs: &mut Vec<Job>) {
+    let mut skipped = 0;
+    for job in jobs.iter_mut() {
+        let start = Instant::now();
+        if !job.skip_if_false() {
+            break;
+        }
+        skipped += 1;
+        if !job.run.may_start(&job.frame) {
+            return jobs.clear();
+        }
+        if start.elapsed() > CONDITION_WORTH_THREADS {
+            break;
+        }
+    }
+    jobs.drain(..skipped);
 }
 
 fn throttled(job: &Job, most: usize) {

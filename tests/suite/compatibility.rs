@@ -185,3 +185,20 @@ fn an_exponent_makes_a_number_only_in_json() {
         .run("play.yml -e @a.json -e @b.yml")
         .succeeds();
 }
+
+#[test]
+fn a_condition_is_tested_once_for_each_host() {
+    let test = Test::playbook(
+        "- hosts: all
+  gather_facts: false
+  connection: local
+  tasks:
+  - command: touch ran-{{ inventory_hostname }}
+    when: lookup('pipe', 'echo tested >> log; echo ' ~ inventory_hostname) == 'b'
+",
+    );
+    test.run("-i a,b,c play.yml").succeeds();
+    test.run("-i b,a,c play.yml").succeeds();
+    assert_eq!(test.read("log").lines().count(), 6);
+    assert_eq!(["ran-a", "ran-b", "ran-c"].map(|name| test.exists(name)), [false, true, false]);
+}
