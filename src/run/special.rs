@@ -166,4 +166,8 @@ impl Object for HostVariables {
     fn enumerate(self: &Arc<Self>) -> Enumerator {
         Enumerator::Values(self.0.run.hosts.inventory(|inventory| inventory.hosts.keys().map(Value::from).collect()))
     }
+
+    fn enumerator_len(self: &Arc<Self>) -> Option<usize> {
+        Some(self.0.run.hosts.inventory(|inventory| inventory.hosts.len()))
+    }
 }
