@@ -21,7 +21,8 @@ def cases() -> list[Case]:
     )
     files = {"hosts": HOSTS, "play.yml": applies, "objects.yml": config_maps(200)}
     fresh = "echo n$RANDOM$RANDOM > namespace; kubectl create namespace $(< namespace)"
-    apply = "kubectl apply --server-side -n $(< namespace) -f objects.yml"
+    # With validation, kubectl 1.32 spends about 45 ms on each object before it sends any.
+    apply = "kubectl apply --server-side --validate=false -n $(< namespace) -f objects.yml"
     contenders = [strictplay(), Contender("kubectl", ["bash", "-c", f"exec {apply}"])]
     count = "kubectl get configmaps -n $(< namespace) -o name | grep -c /c"
     # The objects were there before, so only the output shows that each program went through them.
