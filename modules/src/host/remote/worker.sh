@@ -7,30 +7,38 @@ trap : HUP INT QUIT TERM USR1 USR2 ALRM
 # The last field of this file is the newest process id.
 sp_count() { read -r sp_x sp_x sp_x sp_x sp_newest </proc/loadavg; }
 
-# A name for the session of process $1, or nothing on some kernels. The shell reads byte by byte, and `stat` is long.
-sp_session_of() { sp_session=; read -r sp_session sp_x </proc/$1/autogroup; }
+# The number of process $1's session, or nothing on some kernels. A later session has a higher one.
+# The shell reads byte by byte, and `stat` is long.
+sp_session_of() { sp_session=; read -r sp_session sp_x </proc/$1/autogroup; sp_session=${sp_session#*-}; }
 sp_session_of $$ 2>/dev/null
-sp_own_session=$sp_session
+sp_own_session=$sp_session sp_latest_session=$sp_session
 
-# Whether a process that began after process $1 may be in this group, or hold the pipes. When in doubt, it says yes.
+# Whether process $1 may be in this group, or hold the pipes. Sessions up to $2 are older than the command.
+sp_may_be_left() {
+    sp_session_of "$1"
+    [ "$sp_session" != "$sp_own_session" ] || return 0
+    [ "$sp_session" -le "$2" ] && return 1
+    [ "$sp_session" -gt "$sp_latest_session" ] && sp_latest_session=$sp_session
+    [ -r /proc/$1/fd ] || [ ! -d /proc/$1 ] || return 0
+    sp_seen=0
+    for sp_x in /proc/$1/fd/*; do
+        [ $((sp_seen += 1)) -lt 300 ] || return 0
+        [ -p $sp_x ] || continue
+        [ $sp_x -ef /proc/self/fd/5 ] || [ $sp_x -ef /proc/self/fd/6 ] && return 0
+    done
+    return 1
+}
+
+# Whether any process that began after process $1 may have been left by the command. When in doubt, it says yes.
 sp_has_leftovers() {
     sp_id=$1
+    set -- "$1" "$sp_latest_session"
     sp_count
     [ "$sp_newest" -gt "$1" ] || return 0
     while [ "$sp_id" -lt "$sp_newest" ]; do
         [ $((sp_newest - $1)) -lt 300 ] || return 0
         sp_id=$((sp_id + 1))
-        if [ -d /proc/$sp_id ]; then
-            [ -r /proc/$sp_id/fd ] || [ ! -d /proc/$sp_id ] || return 0
-            sp_session_of $sp_id
-            [ "$sp_session" != "$sp_own_session" ] || return 0
-            sp_seen=0
-            for sp_x in /proc/$sp_id/fd/*; do
-                [ $((sp_seen += 1)) -lt 300 ] || return 0
-                [ -p $sp_x ] || continue
-                [ $sp_x -ef /proc/self/fd/5 ] || [ $sp_x -ef /proc/self/fd/6 ] && return 0
-            done
-        fi
+        [ -d /proc/$sp_id ] && sp_may_be_left $sp_id "$2" && return 0
         [ "$sp_id" -lt "$sp_newest" ] || sp_count
     done
     return 1
