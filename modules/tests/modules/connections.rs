@@ -61,7 +61,9 @@ fn a_lost_connection_is_not_retried_and_the_next_use_reconnects() {
 #[test]
 fn tcp_connections_share_a_login_and_outlive_each_others_refusals() {
     let server = Sshd::start();
-    let (host, interrupt) = (server.host(), Interrupt::default());
+    let mut login = server.login();
+    login.arguments.extend(["-E".to_owned(), server.folder.path().join("log").display().to_string()]);
+    let (host, interrupt) = (open(&Target { ssh: Some(login), escalation: None }).unwrap(), Interrupt::default());
     let connect = |port| host.connect("127.0.0.1", port, &Watch::brief(&interrupt));
     let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
     let port_of = |listener: &TcpListener| listener.local_addr().unwrap().port();

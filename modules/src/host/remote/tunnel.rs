@@ -21,6 +21,9 @@ pub fn connect(client: &Client, address: &str, port: u16, watch: &Watch<'_>) -> 
     client.with_attempts(watch, |mut command, share| {
         command.args(share.iter().flat_map(|share| share.joining_words()));
         // Only its own log tells when the far end has accepted, and only the shared one why it has not.
+        if client.ssh.arguments.iter().any(|word| word.starts_with("-E")) {
+            command.args(["-E", "/dev/stderr"]);
+        }
         command.args(["-vv", "-W", &destination, "--", &client.ssh.address]);
         let (shared_log, limit) = (share.map(|share| share.log()), client.login_limit());
         let (socket, mut tunnel) = spawn(command).map_err(failed)?;
