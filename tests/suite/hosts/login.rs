@@ -15,6 +15,9 @@ fn flags_and_variables_choose_the_user_key_and_password() {
     run("-u admin --private-key user -b --become-user ann").succeeds().says("I am admin:ann@node2");
     run("-u ann --private-key user -b --become-password-file password").succeeds().says("I am ann:root@node2");
     run("-u ann --private-key user -b --become-password-file wrong").recap_has("password").never_says("I am");
+    let asking = "strictplay -i hosts.ini play.yml -l node2 -u ann --private-key user -b -K";
+    let on_terminal = nodes.test.sh(&format!("(sleep 2; cat password) | script -qec '{asking}' /dev/null"));
+    on_terminal.succeeds().says("BECOME password").says("I am ann:root@node2");
     run("-u ann --connection-password-file password").succeeds().says("I am :ann@node2").never_says("ann-secret");
     run("-u ann -e ansible_user=admin -e ansible_ssh_private_key_file=user").succeeds().says("I am :admin@node2");
     run("-u admin --private-key host").exits(4).recap_has("Permission denied");

@@ -47,9 +47,14 @@
         cd /mnt
         openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own -addext subjectAltName=IP:127.0.0.1 -keyout key -out certificate
         openssl s_server -accept 127.0.0.1:8443 -www -cert certificate -key key >/dev/null 2>&1 &
+        openssl s_server -accept 127.0.0.1:8444 -www -cert certificate -key key -Verify 1 >/dev/null 2>&1 &
     - wait_for: {port: 8443, timeout: 30, sleep: 0}
     - {uri: {url: "https://127.0.0.1:8443"}, ignore_errors: true, register: untrusted}
     - uri: {url: "https://127.0.0.1:8443", validate_certs: false}
     - uri: {url: "https://127.0.0.1:8443", ca_path: /mnt/certificate}
     - {uri: {url: "https://localhost:8443", ca_path: /mnt/certificate}, ignore_errors: true, register: misnamed}
     - assert: {that: ["'certificate' in untrusted.msg", "'not valid for name' in misnamed.msg"]}
+    - wait_for: {port: 8444, timeout: 30, sleep: 0}
+    - {uri: {url: "https://127.0.0.1:8444", validate_certs: false}, ignore_errors: true, register: nameless}
+    - assert: {that: nameless is failed}
+    - uri: {url: "https://127.0.0.1:8444", validate_certs: false, client_cert: /mnt/certificate, client_key: /mnt/key}
