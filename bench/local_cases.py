@@ -44,6 +44,8 @@ def cases(agents: Path) -> list[Case]:
     includes = "- include_tasks: inner.yml\n  loop: '{{ range(300) | list }}'"
     names = ("system", "memtotal_mb", "interfaces | length", "mounts | length", "distribution", "pkg_mgr", "fqdn")
     facts = " ".join(f"{{{{ ansible_facts.{name} }}}}" for name in names)
+    stat = "stat: {path: /etc/passwd"
+    bare_stat = stat + ", get_mime: false, get_attributes: false}"
     skips = play("- {command: /bin/false, when: wanted | default(false) | bool}\n" * 300, "all")
     return [
         case("one debug task", play("- debug: {msg: hello}"), "grep -c hello $OUTPUT", "1"),
@@ -62,6 +64,8 @@ def cases(agents: Path) -> list[Case]:
         changed,
         scripts,
         lines,
+        case("200 stat tasks", play(repeated(stat + "}", 200)), OK_COUNT, "ok=200"),
+        case("200 stat tasks without MIME type and attributes", play(repeated(bare_stat, 200)), OK_COUNT, "ok=200"),
         case(
             "300 includes in a loop",
             play(includes),

@@ -24,9 +24,8 @@ parameters! {
     }
 }
 
-/// Prints four parts with a NUL after each: access rights, type, attributes, and where a link leads.
+/// Prints three parts with a NUL after each: type, attributes, and where a link leads.
 const EXTRAS: &str = r#"
-for right in r w x; do [ -$right "$1" ] && printf $right; done; printf '\0'
 $2 && file -b --mime-type --mime-encoding -- "$1"; printf '\0'
 $3 && lsattr -vd -- "$1"; printf '\0'
 [ -L "$1" ] && { readlink -m -- "$1" || readlink -f -- "$1"; }; printf '\0'
@@ -70,13 +69,15 @@ impl Module for Stat {
 impl Stat {
     fn extras(&self, path: &str, found: &Metadata, context: &Context<'_>) -> Result<Fields> {
         let (mime, attributes) = (self.get_mime.to_string(), self.get_attributes.to_string());
-        let exit = context.run(&["/bin/sh", "-c", EXTRAS, "stat", path, &mime, &attributes], None)?;
-        let output = String::from_utf8_lossy(&exit.stdout);
+        let argv = ["/bin/sh", "-c", EXTRAS, "stat", path, &mime, &attributes];
+        let is_needed = self.get_mime || self.get_attributes || found.is_link();
+        let output = if is_needed { context.run(&argv, None)?.stdout } else { Vec::new() };
+        let output = String::from_utf8_lossy(&output);
         let mut parts = output.split('\0').map(|part| part.strip_suffix('\n').unwrap_or(part));
-        let [rights, mime, attributes, source] = [(); 4].map(|()| parts.next().unwrap_or_default());
+        let [mime, attributes, source] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let mut extras = Outcome::default();
         for (name, letter) in [("readable", 'r'), ("writeable", 'w'), ("executable", 'x')] {
-            extras.set(name, rights.contains(letter));
+            extras.set(name, found.rights.contains(letter));
         }
         if let Some(target) = &found.target {
             extras = extras.with("lnk_source", source).with("lnk_target", &**target);

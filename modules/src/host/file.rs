@@ -57,6 +57,8 @@ pub struct Metadata {
     pub accessed: Timestamp,
     pub modified: Timestamp,
     pub status_changed: Timestamp,
+    /// Which of `r`, `w` and `x` the user may do, through a link too. A listing leaves them out.
+    pub rights: String,
     /// A link's text. A listing leaves it out.
     pub target: Option<String>,
     /// Of a readable regular file, when it was asked for.

@@ -237,6 +237,11 @@ fn folders_links_and_times_are_managed(bench: &Bench) {
     assert_eq!([mode(bench, "a/b"), mode(bench, "a/f")], [0o700, 0o600]);
     let link = &bench.run("stat", json!({"path": "@/link"})).fields["stat"];
     assert_eq!((&link["lnk_target"], &link["lnk_source"]), (&json!("a/f"), &json!(bench.path("a/f"))));
+    let bare = &bench.run("stat", json!({"path": "@/a", "get_mime": false, "get_attributes": false})).fields["stat"];
+    assert_eq!(
+        [&bare["readable"], &bare["writeable"], &bare["executable"], &link["executable"]],
+        [true, true, true, false]
+    );
     let file = &bench.run("stat", json!({"path": "@/link", "follow": true})).fields["stat"];
     assert_eq!((&file["nlink"], &file["checksum"]), (&json!(2), &json!("da39a3ee5e6b4b0d3255bfef95601890afd80709")));
     assert!(bench.run("file", json!({"path": "@/a", "state": "absent"})).changed && !bench.path("a").exists());

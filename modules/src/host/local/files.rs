@@ -7,7 +7,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsE
 
 use jiff::Timestamp;
 use nix::unistd::{Group, User};
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT};
+use rustix::fs::{Access, AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT, access};
 
 use crate::Watch;
 use crate::host::{Change, FileKind, Metadata, Probe};
@@ -17,6 +17,8 @@ pub fn stat(path: &str, probe: Probe, watch: &Watch<'_>) -> io::Result<Option<Me
         return Ok(None);
     };
     let mut metadata = Names::default().describe(&found);
+    let rights = [('r', Access::READ_OK), ('w', Access::WRITE_OK), ('x', Access::EXEC_OK)].into_iter();
+    metadata.rights = rights.filter(|(_, right)| access(path, *right).is_ok()).map(|(letter, _)| letter).collect();
     if metadata.is_link() {
         metadata.target = Some(fs::read_link(path)?.to_string_lossy().into_owned());
     }
@@ -119,6 +121,7 @@ impl Names {
             accessed: time(found.atime(), found.atime_nsec()),
             modified: time(found.mtime(), found.mtime_nsec()),
             status_changed: time(found.ctime(), found.ctime_nsec()),
+            rights: String::new(),
             target: None,
             checksum: None,
         }

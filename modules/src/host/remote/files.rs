@@ -23,7 +23,8 @@ pub fn stat(host: &Remote, path: &str, probe: Probe, watch: &Watch<'_>) -> Resul
         return Ok(None);
     }
     let (entry, extra) = output.split_at(memchr::memmem::find(&output, b"//").unwrap_or(output.len()));
-    let (_, mut found) = parse(&String::from_utf8_lossy(entry))?;
+    let (rights, found) = parse(&String::from_utf8_lossy(entry))?;
+    let mut found = Metadata { rights, ..found };
     let extra = extra.get(2..).unwrap_or_default();
     let text = String::from_utf8_lossy(extra);
     match extra {
@@ -42,7 +43,7 @@ pub fn list(host: &Remote, path: &str, watch: &Watch<'_>) -> Result<Vec<(String,
     Ok(entries)
 }
 
-/// One entry in `sp_format`, and the name after it.
+/// One entry in `sp_format`, and the text after it.
 fn parse(entry: &str) -> Result<(String, Metadata)> {
     let fields: Vec<&str> = entry.splitn(15, '|').collect();
     let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
@@ -70,6 +71,7 @@ fn parse(entry: &str) -> Result<(String, Metadata)> {
             status_changed: time(11)?,
             owner: name(12),
             group: name(13),
+            rights: String::new(),
             target: None,
             checksum: None,
         };

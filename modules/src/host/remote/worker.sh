@@ -83,15 +83,16 @@ sp_read_small() {
 }
 
 # PATH, then -L or nothing, then a checksum program or nothing. Prints nothing if nothing is there.
-# After the entry and `//` comes a link's text, or `=` and the content, or the checksum.
+# After the entry, the rights and `//` comes a link's text, or `=` and the content, or the checksum.
 # The end of the answer travels in the same packet.
 sp_stat() {
-    sp_entry= sp_line=
+    sp_entry= sp_line= sp_rights=
+    for sp_x in r w x; do [ -$sp_x "$1" ] && sp_rights=$sp_rights$sp_x; done
     if [ -z "$2" ] && [ -L "$1" ]; then
-        sp_capture stat -c "$sp_format//" "$1" && printf %s "$sp_line" && readlink "$1" || return
+        sp_capture stat -c "$sp_format$sp_rights//" "$1" && printf %s "$sp_line" && readlink "$1" || return
         sp_line=
     elif [ -e "$1" ]; then
-        sp_capture stat $2 -c "$sp_format//" "$1" || return
+        sp_capture stat $2 -c "$sp_format$sp_rights//" "$1" || return
         sp_entry=$sp_line sp_line=
         if [ -n "$3" ] && [ -f "$1" ] && [ -r "$1" ]; then
             sp_read_small "${sp_entry%%|*}" <"$1" || sp_capture "$3" <"$1" || return
