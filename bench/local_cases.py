@@ -49,11 +49,9 @@ def cases(agents: Path) -> list[Case]:
     skips = play("- {command: /bin/false, when: wanted | default(false) | bool}\n" * 300, "all")
     return [
         case("one debug task", play("- debug: {msg: hello}"), "grep -c hello $OUTPUT", "1"),
-        case(
-            "facts",
-            play(f"- debug: {{msg: 'on {facts}'}}", facts=True),
-            "grep -c 'on Linux' $OUTPUT",
-            "1",
+        *(
+            case(name, play(f"- debug: {{msg: 'on {text}'}}", facts=True), "grep -c 'on Linux' $OUTPUT", "1")
+            for name, text in [("facts, one read", "{{ ansible_facts.system }}"), ("facts, seven read", facts)]
         ),
         commands,
         case("200 ping tasks", play("- ping:\n" * 200), OK_COUNT, "ok=200"),
