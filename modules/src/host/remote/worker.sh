@@ -87,7 +87,7 @@ sp_read_small() {
 # The end of the answer travels in the same packet.
 sp_stat() {
     sp_entry= sp_line= sp_rights=
-    for sp_x in r w x; do [ -$sp_x "$1" ] && sp_rights=$sp_rights$sp_x; done
+    for sp_x in r w x; do test -$sp_x "$1" && sp_rights=$sp_rights$sp_x; done
     if [ -z "$2" ] && [ -L "$1" ]; then
         sp_capture stat -c "$sp_format$sp_rights//" "$1" && printf %s "$sp_line" && readlink "$1" || return
         sp_line=
