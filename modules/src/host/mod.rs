@@ -59,6 +59,11 @@ pub trait Host: Send + Sync {
         ""
     }
 
+    /// Rises each time that what was open is closed. Processes that were started before then have a stale login.
+    fn generation(&self) -> u64 {
+        0
+    }
+
     /// Closes what is open. The login is left for a while, in case another run follows.
     fn close(&self) {}
 

@@ -24,8 +24,8 @@ echo 'there is no Python 3.8 or later' >&2; exit 127"#;
 
 const BOOTSTRAP: &str = "import sys; sys.path[:] = filter(None, sys.path); import json; exec(json.loads(input()))";
 
-/// A connection, an interpreter's words, and the variables that are read only when it starts.
-type Key = (usize, Vec<String>, Vec<(String, String)>);
+/// A connection and its generation, an interpreter's words, and the variables that are read only when it starts.
+type Key = ((usize, u64), Vec<String>, Vec<(String, String)>);
 
 #[derive(Default)]
 struct Interpreters(Mutex<HashMap<Key, Arc<Mutex<Option<Interpreter>>>>>);
@@ -59,7 +59,7 @@ pub fn run(
         ["PYTHON", "LD_", "LC_", "LANG", "TZ"].iter().any(|start| name.starts_with(start))
     };
     let key: Key = (
-        Arc::as_ptr(context.host).addr(),
+        (Arc::as_ptr(context.host).addr(), context.host.generation()),
         python,
         context.environment.iter().filter(is_read_at_start).cloned().collect(),
     );

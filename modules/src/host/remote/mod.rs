@@ -178,6 +178,10 @@ impl Host for Remote {
         &self.machine
     }
 
+    fn generation(&self) -> u64 {
+        self.pool.lock().generation
+    }
+
     fn close(&self) {
         self.pool.close();
     }

@@ -31,6 +31,8 @@ pub struct Content {
     pub idle: Vec<Session>,
     /// That of a session which is still open.
     pub account: Option<Arc<Account>>,
+    /// How often the pool has been closed.
+    pub generation: u64,
 }
 
 impl Pool {
@@ -51,7 +53,9 @@ impl Pool {
 
     /// Returns whether any session was open.
     pub fn close(&self) -> bool {
-        !std::mem::take(&mut *self.lock()).idle.is_empty()
+        let mut content = self.lock();
+        let next = Content { generation: content.generation + 1, ..Content::default() };
+        !std::mem::replace(&mut *content, next).idle.is_empty()
     }
 
     /// A host that has restarted has lost every user's sessions, though they may not know it yet.
