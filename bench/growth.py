@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from cluster_cases import config_maps
+from cluster_cases import NAMESPACE, NEW_NAMESPACE, OBJECT_COUNT, config_maps
 from contenders import HOSTS, OK_COUNT, local_hosts, play, repeated, roles, strictplay
 from measure import Case, Contender
 
@@ -26,7 +26,7 @@ def local(
 
 
 def facts(count: int) -> str:
-    return "".join(f"- set_fact: {{v{n}: '{{{{ {n} + 1 }}}}'}}\n" for n in range(count))
+    return repeated("set_fact: {v@: '{{ @ + 1 }}'}", count)
 
 
 def on_hosts(tasks: str, count: int, proof: str, expected: str) -> Case:
@@ -105,7 +105,7 @@ def python_modules(count: int) -> Case:
 
 
 def resume(count: int) -> Case:
-    tasks = "".join(f"- command: touch ran.{n}\n" for n in range(count)) + "- command: test -e fixed"
+    tasks = repeated("command: touch ran.@", count) + "- command: test -e fixed"
     setup = "! strictplay -i hosts play.yml; touch fixed; mv state failed; rm ran.*"
     case = local(tasks, f"test -z \"$(find . -name 'ran.*')\"; {OK_COUNT}", f"ok={count + 1}", setup=setup)
     case.before_each, case.contenders = (
@@ -117,7 +117,7 @@ def resume(count: int) -> Case:
 
 def report(flag: str) -> Maker:
     def make(count: int) -> Case:
-        tasks = "".join(f"- {{command: 'false {n}', name: step-{n}, ignore_errors: true}}\n" for n in range(count))
+        tasks = repeated("{command: 'false @', name: step-@, ignore_errors: true}", count)
         proof = "grep -o 'step-[0-9]*' report | sort -u | wc -l"
         case = local(tasks, proof, str(count), setup="strictplay -i hosts play.yml", before_each="rm -f report")
         case.contenders = [Contender("strictplay", ["strictplay", "show", flag, "report"])]
@@ -140,15 +140,11 @@ def check(count: int) -> Case:
 def objects(task: str, path: str) -> Maker:
     def make(count: int) -> Case:
         files = {path: config_maps(count), "chart/Chart.yaml": "{apiVersion: v2, name: chart, version: 1.0.0}"}
-        fresh = "echo n$RANDOM$RANDOM > namespace; kubectl create namespace $(< namespace)"
-        return local(
-            task, "kubectl get configmaps -n $(< namespace) -o name | grep -c /c", str(count), files, before_each=fresh
-        )
+        return local(task, OBJECT_COUNT, str(count), files, before_each=NEW_NAMESPACE)
 
     return make
 
 
-NAMESPACE = "namespace: \"{{ lookup('file', 'namespace') }}\""
 LOOP = "loop: '{{{{ range({}) }}}}'"
 
 # Each with its smaller size.

@@ -11,15 +11,13 @@ def cases(agents: Path) -> list[Case]:
         contenders = runners(agents, ansible_is_slow=name != "one debug task")
         return Case(name, {"hosts": HOSTS, "play.yml": playbook} | (files or {}), contenders, proof, expected)
 
-    commands = case(
-        "200 commands", play("".join(f"- command: touch out/{n}\n" for n in range(200))), "ls out | wc -l", "200"
-    )
+    commands = case("200 commands", play(repeated("command: touch out/@", 200)), "ls out | wc -l", "200")
     commands.files["names"] = "".join(f"out/{n}\n" for n in range(200))
     commands.before_each = "rm -rf out; mkdir out"
     commands.contenders.append(Contender("floor", ["xargs", "-a", "names", "-n1", "touch"]))
 
     template = "{% for n in range(20) %}line {{ n }} of {{ inventory_hostname }}\n{% endfor %}"
-    writes = play("".join(f"- template: {{src: t.j2, dest: '{{{{ playbook_dir }}}}/out/{n}'}}\n" for n in range(200)))
+    writes = play(repeated("template: {src: t.j2, dest: '{{ playbook_dir }}/out/@'}", 200))
     unchanged = case(
         "200 unchanged templates", writes, "grep -o 'ok=200 *changed=0' $OUTPUT | wc -l", "1", {"t.j2": template}
     )
@@ -29,7 +27,7 @@ def cases(agents: Path) -> list[Case]:
 
     scripts = case(
         "200 shell pipelines",
-        play("".join(f"- shell: echo {n} | tr 0 x >> log\n" for n in range(200))),
+        play(repeated("shell: echo @ | tr 0 x >> log", 200)),
         "wc -l < log",
         "200",
     )
@@ -44,8 +42,7 @@ def cases(agents: Path) -> list[Case]:
     includes = "- include_tasks: inner.yml\n  loop: '{{ range(300) | list }}'"
     names = ("system", "memtotal_mb", "interfaces | length", "mounts | length", "distribution", "pkg_mgr", "fqdn")
     facts = " ".join(f"{{{{ ansible_facts.{name} }}}}" for name in names)
-    stat = "stat: {path: /etc/passwd"
-    bare_stat = stat + ", get_mime: false, get_attributes: false}"
+    bare_stat = "stat: {path: /etc/passwd, get_mime: false, get_attributes: false}"
     skips = play("- {command: /bin/false, when: wanted | default(false) | bool}\n" * 300, "all")
     return [
         case("one debug task", play("- debug: {msg: hello}"), "grep -c hello $OUTPUT", "1"),
@@ -62,7 +59,7 @@ def cases(agents: Path) -> list[Case]:
         changed,
         scripts,
         lines,
-        case("200 stat tasks", play(repeated(stat + "}", 200)), OK_COUNT, "ok=200"),
+        case("200 stat tasks", play(repeated("stat: {path: /etc/passwd}", 200)), OK_COUNT, "ok=200"),
         case("200 stat tasks without MIME type and attributes", play(repeated(bare_stat, 200)), OK_COUNT, "ok=200"),
         case(
             "300 includes in a loop",
