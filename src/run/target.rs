@@ -116,10 +116,14 @@ impl Run {
     /// `own` may not be open yet, and still have a login from an earlier run.
     pub(super) fn reset_connections(&self, own: &Target) -> Result<()> {
         self.connection(own)?;
-        let name = |target: &Target| target.ssh.as_ref().map(|ssh| ssh.name.clone());
-        let mut connections = self.connections.lock().clone();
-        connections.retain(|target, _| name(target) == name(own));
-        connections.values().for_each(|host| host.reset());
+        let is_same_host =
+            |target: &Target| target.ssh.as_ref().map(|ssh| &ssh.name) == own.ssh.as_ref().map(|ssh| &ssh.name);
+        let connections = self.connections.lock();
+        let same: Vec<_> =
+            connections.iter().filter(|(target, _)| is_same_host(target)).map(|(_, host)| Arc::clone(host)).collect();
+        // A reset runs ssh, which other hosts should not wait for.
+        drop(connections);
+        same.iter().for_each(|host| host.reset());
         Ok(())
     }
 
