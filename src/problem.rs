@@ -100,7 +100,9 @@ impl Problem {
     /// Makes the hint now, and lets go of the scope that it needs, which may hold whatever keeps this problem.
     #[must_use]
     pub fn detached(mut self) -> Self {
-        match self.0.hint.take().and_then(|Hint(make)| make()) {
+        let advice = self.advice();
+        self.0.hint = None;
+        match advice {
             Some(hint) => self.hint(hint),
             None => self,
         }

@@ -39,7 +39,8 @@ fn replace(call: &Call<'_>) -> Result<Value> {
     fn part<T: TryFrom<i64> + Into<i64>>(call: &Call<'_>, name: &str, old: T) -> Result<T> {
         T::try_from(call.integer_or(name, old.into())?).map_err(|_| Problem::new(format!("`{name}` is out of range")))
     }
-    let (time, old) = (date(call)?, date(call)?.clock);
+    let time = date(call)?;
+    let old = time.clock;
     let clock = jiff::civil::DateTime::new(
         part(call, "year", old.year())?,
         part(call, "month", old.month())?,
